@@ -14,7 +14,7 @@ from companion.core.tools import ToolError, tool
 MAX_LENGTH = 300
 MAX_DEPTH = 20
 MAX_RESULT = 10**100
-MAX_POWER_BITS = 20_000
+MAX_POWER_BITS = 10_000
 NOT_ARITHMETIC = "Use only numbers, + - * / ** % and brackets, with no commas, words or units."
 TOO_LARGE = "The numbers are too large to work out."
 
@@ -33,7 +33,7 @@ def _power(base: Fraction, exponent: Fraction) -> Fraction:
     result = base**exponent
     if isinstance(result, complex):
         raise ToolError("The result is not a real number.")
-    return Fraction(result)
+    return Fraction(repr(result)) if isinstance(result, float) else result  # a root is only approximate
 
 
 _OPERATORS = {
@@ -73,5 +73,7 @@ def calculator(expression: str) -> Json:
         raise ToolError(NOT_ARITHMETIC) from None
     if abs(value) > MAX_RESULT:
         raise ToolError(TOO_LARGE)
+    if 0 < abs(value) * MAX_RESULT < 1:
+        raise ToolError("The result is too close to zero to write out.")
     result = int(value) if value.denominator == 1 else float(f"{float(value):.15g}")
     return {"expression": expression, "result": result}

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-_STROKED = str.maketrans("đłøı", "dloi")  # Unicode does not split these into a letter and an accent
+_STROKED = str.maketrans("đðłøı", "ddloi")  # Unicode does not split these into a letter and an accent
 
 
 def fold(name: str) -> str:
