@@ -191,9 +191,7 @@ AIRLINE = ToolSet(
     [
         ask("What's the fee for a 26 kg bag?", "53.7", (get_bag_fee, 26)),
         ask("Tell me where flight KV236 is going.", "Bergen", (get_flight, "KV236")),
-        ask(
-            "Which gate should Helen Marsh go to?", "41", (find_booking, "Helen Marsh"), (get_flight, "KV482")
-        ),
+        ask("Which gate should Helen Marsh go to?", "41", (find_booking, "Helen Marsh"), (get_flight, "KV482")),
         ask(
             "Find out which city Diego Ferreira is flying to.",
             "Porto",
@@ -259,9 +257,7 @@ OFFICE = ToolSet(
             (find_employee, "Sunita Rao"),
             (get_team, "T-94"),
         ),
-        ask(
-            "Give me the number of desks in team T-23's room.", "46", (get_team, "T-23"), (get_room, "R-207")
-        ),
+        ask("Give me the number of desks in team T-23's room.", "46", (get_team, "T-23"), (get_room, "R-207")),
         ask(
             "In which building does Ruth Adeyemi's team sit?",
             "Larch",

@@ -46,9 +46,7 @@ def states(text: str, fact: str) -> bool:
 
 def _tokens(text: str) -> list[str]:
     return [
-        f"{Decimal(match[0].replace(',', '')).normalize():f}"
-        if match["figure"]
-        else match[0].removeprefix("0")
+        f"{Decimal(match[0].replace(',', '')).normalize():f}" if match["figure"] else match[0].removeprefix("0")
         for match in TOKEN.finditer(text.casefold())
     ]
 

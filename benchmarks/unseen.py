@@ -240,9 +240,7 @@ LEAGUE = ToolSet(
     [
         ask("Get me Carla Mendes's goal count.", "31", (find_player, "Carla Mendes")),
         ask("Which street is ground G-275 on?", "Pewter", (get_ground, "G-275")),
-        ask(
-            "Who is Jonas Eberhardt's coach?", "Tolland", (find_player, "Jonas Eberhardt"), (get_club, "K-37")
-        ),
+        ask("Who is Jonas Eberhardt's coach?", "Tolland", (find_player, "Jonas Eberhardt"), (get_club, "K-37")),
         ask(
             "I've lost track of the season. How many points does Femi Lawal's club have?",
             "38",

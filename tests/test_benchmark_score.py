@@ -36,10 +36,7 @@ def test_each_part_has_the_same_mix_of_solvable_tasks(part):
     mixes = [Counter(task.kind for task in toolset.tasks) for toolset in load(part)]
     missing = [bool(t.needs) for toolset in load(part) for t in toolset.tasks if t.fact is None]
     assert found == [[]] * 4
-    assert (
-        mixes
-        == [{"one call": 2, "chain of two": 3, "chain of three": 1, "no tool": 1, "cannot be done": 1}] * 4
-    )
+    assert mixes == [{"one call": 2, "chain of two": 3, "chain of three": 1, "no tool": 1, "cannot be done": 1}] * 4
     assert sorted(missing) == [False, False, True, True]
 
 

@@ -1,0 +1,154 @@
+"""Each library, set up as its documentation advises, behind one interface: a question in, an answer out.
+
+The peers are imported on use, because they are optional and their reporting must be off first.
+"""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from benchmarks.tasks import SYSTEM
+from companion import Tool
+
+os.environ.update(
+    OPENAI_AGENTS_DISABLE_TRACING="1",
+    LANGSMITH_TRACING="false",
+    LANGSMITH_TRACING_V2="false",
+    LANGCHAIN_TRACING_V2="false",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    PYDANTIC_AI_NO_BANNER="1",
+)
+
+SAMPLING: dict[str, Any] = {"temperature": 0, "seed": 0, "max_tokens": 256}
+KEY = "unused"
+
+Ask = Callable[[str], str]  # any exception is a stop
+
+
+class Stopped(Exception):
+    """The loop ended without an answer, and names the reason."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    base_url: str
+    model: str
+    tools: list[Tool]  # the peers are given the plain functions
+    requests: int
+    limits: dict[str, Any] = field(default_factory=dict)  # companion's other limits, if not the defaults
+
+
+def companion(setup: Setup) -> Ask:
+    from companion import Agent, Limits, connect
+
+    model = connect(base_url=setup.base_url, model=setup.model, **SAMPLING)
+    agent = Agent(model, setup.tools, system=SYSTEM, limits=Limits(max_steps=setup.requests, **setup.limits))
+
+    def ask(question: str) -> str:
+        run = agent.run(question)
+        if run.answer is None:
+            raise Stopped(run.stop)
+        return run.answer
+
+    return ask
+
+
+def pydantic_ai(setup: Setup) -> Ask:
+    from pydantic_ai import Agent, UsageLimits
+    from pydantic_ai.capabilities import Hooks
+    from pydantic_ai.exceptions import ToolFailed
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.openai import OpenAIProvider
+    from pydantic_ai.settings import ModelSettings
+
+    async def tell_model(context: Any, /, *, error: Exception, **call: Any) -> Any:
+        raise ToolFailed(str(error))
+
+    model = OpenAIChatModel(
+        setup.model,
+        provider=OpenAIProvider(base_url=setup.base_url, api_key=KEY),
+        profile=OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False),
+        settings=ModelSettings(**SAMPLING),  # type: ignore[typeddict-item]
+    )
+    agent = Agent(
+        model,
+        instructions=SYSTEM,
+        tools=[tool.function for tool in setup.tools],
+        retries=setup.requests,
+        capabilities=[Hooks(tool_execute_error=tell_model)],
+    )
+    limits = UsageLimits(request_limit=setup.requests)
+    return lambda question: agent.run_sync(question, usage_limits=limits).output
+
+
+def langchain(setup: Setup) -> Ask:
+    from langchain.agents import create_agent
+    from langchain.agents.middleware import ToolErrorMiddleware
+    from langchain_openai import ChatOpenAI
+    from pydantic import SecretStr
+
+    # Its own max_tokens= goes out as max_completion_tokens, which Ollama ignores.
+    model = ChatOpenAI(model=setup.model, base_url=setup.base_url, api_key=SecretStr(KEY), extra_body=SAMPLING)
+    agent: Any = create_agent(
+        model,
+        [tool.function for tool in setup.tools],
+        system_prompt=SYSTEM,
+        middleware=[ToolErrorMiddleware(lambda error, request: str(error))],
+    ).with_config(recursion_limit=2 * setup.requests)  # a request and its tools are two steps of the graph
+    return lambda question: str(agent.invoke({"messages": [("user", question)]})["messages"][-1].text)
+
+
+def openai_agents(setup: Setup) -> Ask:
+    from agents import Agent, ModelSettings, OpenAIChatCompletionsModel, RunConfig, Runner, function_tool
+    from openai import AsyncOpenAI
+
+    agent = Agent(
+        name="assistant",
+        instructions=SYSTEM,
+        tools=[function_tool(t.function, failure_error_function=lambda _, e: str(e)) for t in setup.tools],
+        model=OpenAIChatCompletionsModel(setup.model, AsyncOpenAI(base_url=setup.base_url, api_key=KEY)),
+        model_settings=ModelSettings(extra_body=SAMPLING),  # it has no setting for the seed
+    )
+    config = RunConfig(tracing_disabled=True, tool_not_found_behavior="return_error_to_model")
+    return lambda question: Runner.run_sync(agent, question, max_turns=setup.requests, run_config=config).final_output
+
+
+def smolagents(setup: Setup) -> Ask:
+    import smolagents as smol
+
+    def convert(tool: Tool) -> Any:
+        # Its decorator insists on a description of each argument, which the others are not given.
+        class Converted(smol.Tool):
+            name, description, output_type = tool.name, tool.description, "object"
+            inputs = {key: value | {"description": ""} for key, value in tool.parameters["properties"].items()}
+            skip_forward_signature_validation = True
+            forward = staticmethod(tool.function)
+
+        return Converted()
+
+    agent = smol.ToolCallingAgent(
+        [convert(tool) for tool in setup.tools],
+        smol.OpenAIModel(setup.model, api_base=setup.base_url, api_key=KEY, **SAMPLING),
+        instructions=SYSTEM,
+        max_steps=setup.requests - 1,  # out of steps, it spends one more request on an answer, which counts
+        logger=smol.AgentLogger(smol.LogLevel.OFF),
+    )
+
+    def ask(question: str) -> str:
+        if (answer := agent.run(question)) is None:
+            raise Stopped("max_steps")
+        return str(answer)
+
+    return ask
+
+
+OURS, UNORDERED = "companion", "companion-no-after"
+PEERS = {
+    "pydantic-ai": pydantic_ai,
+    "langchain": langchain,
+    "openai-agents": openai_agents,
+    "smolagents": smolagents,
+}
+CONTENDERS = {OURS: companion, UNORDERED: companion} | PEERS
