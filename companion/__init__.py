@@ -12,7 +12,19 @@ if TYPE_CHECKING:
     from companion.sources.connect import connect
     from companion.sources.scripted import calls, scripted
 
-__all__ = ["Agent", "Call", "Limits", "Model", "Run", "Tool", "ToolError", "calls", "connect", "scripted", "tool"]
+__all__ = [
+    "Agent",
+    "Call",
+    "Limits",
+    "Model",
+    "Run",
+    "Tool",
+    "ToolError",
+    "calls",
+    "connect",
+    "scripted",
+    "tool",
+]
 
 _MODULES = {
     "core.agent": ("Agent",),

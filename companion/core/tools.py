@@ -105,7 +105,10 @@ def _from_signature(function: Callable[..., Any], name: str) -> tuple[Json, Call
     whole = inspect.isclass(only) and issubclass(only, BaseModel)
     # The aliases let an argument have a name that pydantic keeps for itself, such as `schema`.
     fields: dict[str, Any] = {
-        f"field_{p.name}": (Annotated[hints[p.name], Field(alias=p.name)], ... if p.default is p.empty else p.default)
+        f"field_{p.name}": (
+            Annotated[hints[p.name], Field(alias=p.name)],
+            ... if p.default is p.empty else p.default,
+        )
         for p in inputs
     }
     model: Any = only if whole else create_model(name, __config__=ConfigDict(allow_inf_nan=False), **fields)

@@ -40,6 +40,16 @@ def serve(recipe: Recipe = COURSE, port: int = 0) -> Iterator[str]:
             note.unlink(missing_ok=True)
 
 
+@contextmanager
+def serve_if_built() -> Iterator[str | None]:
+    """Yield the course model's address, starting a server if it takes one. None if it is not built."""
+    if (running := address()) or not folder().exists() or not ollama.find():
+        yield running
+    else:
+        with serve() as url:
+            yield url
+
+
 def build(recipe: Recipe = COURSE, say: Callable[[str], object] = print) -> None:
     """Download and convert the model, unless that is done. Safe to interrupt and to repeat."""
     from filelock import FileLock

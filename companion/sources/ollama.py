@@ -20,10 +20,13 @@ class SetupError(Exception):
     """Something on this computer needs fixing. The message says what."""
 
 
-def program() -> str:
+def find() -> str | None:
     # A conda environment that was never activated has Ollama beside Python, but not on PATH.
-    found = shutil.which("ollama", path=Path(sys.executable).parent) or shutil.which("ollama")
-    if not found:
+    return shutil.which("ollama", path=Path(sys.executable).parent) or shutil.which("ollama")
+
+
+def program() -> str:
+    if not (found := find()):
         raise SetupError(f"Ollama is not installed. {INSTALL}")
     return found
 

@@ -1,0 +1,75 @@
+"""What a repair may ask the loop to do, and how a call is forced on any server."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from companion.core.replies import make_call, parse_arguments
+from companion.core.run import Call, Run, Step, Stop
+from companion.core.schema import Json
+from companion.core.tools import Tool
+
+
+@dataclass
+class Fix:
+    """A repair's plan for the next request."""
+
+    why: str  # shown in the trace
+    force: Tool | None = None  # demand a call to this tool
+    choices: dict[str, list[Any]] = field(default_factory=dict)  # the only values its arguments may take
+    messages: list[Json] | None = None  # send these instead of the conversation, and offer no tools
+    by: str = ""
+
+    def __post_init__(self) -> None:
+        if self.force and self.force.side_effect:
+            raise ValueError(f"{self.force.name} has a side effect, so a repair may not force it.")
+
+
+Tools = Mapping[str, Tool]
+# Looks at the run after each reply. Returns None if it has nothing to mend.
+Repair = Callable[[Run, Tools], Fix | Stop | None]
+
+
+def with_check(check: Callable[[Call, Run, Tools], str | None]) -> Callable[[Repair], Repair]:
+    """Let a repair also hold back a call before it runs, by returning a reason."""
+
+    def attach(repair: Repair) -> Repair:
+        vars(repair)["check"] = check
+        return repair
+
+    return attach
+
+
+def how_to_force(run: Run) -> str:
+    """Ollama ignores `tool_choice`, and says who it is. Other servers get one chance to honour it."""
+    ignored = any(s.fingerprint == "fp_ollama" or (s.forced and not s.calls) for s in run.steps)
+    return "constrained" if ignored else "tool_choice"
+
+
+def _shape(schema: Any) -> Any:
+    """Keep only a schema's structure: a `pattern` can crash Ollama. Validation checks the rest."""
+    if not isinstance(schema, dict):
+        return [_shape(option) for option in schema] if isinstance(schema, list) else schema
+    shape = {key: schema[key] for key in ("type", "enum", "required") if key in schema}
+    shape |= {key: _shape(schema[key]) for key in ("items", "anyOf") if key in schema}
+    if "properties" in schema:
+        shape["properties"] = {name: _shape(part) for name, part in schema["properties"].items()}
+    return shape
+
+
+def forcing(tool: Tool, choices: dict[str, list[Any]], how: str) -> Json:
+    """The request fields that demand a call."""
+    if how == "tool_choice":
+        return {"tool_choice": {"type": "function", "function": {"name": tool.name}}}
+    arguments = _shape(tool.parameters)
+    arguments.setdefault("properties", {}).update({name: {"enum": values} for name, values in choices.items()})
+    properties = {"name": {"enum": [tool.name]}, "arguments": arguments}
+    schema = {"type": "object", "properties": properties, "required": ["name", "arguments"]}
+    return {"response_format": {"type": "json_schema", "json_schema": {"name": "tool_call", "schema": schema}}}
+
+
+def read_forced_call(step: Step, tool: Tool) -> None:
+    """Constrained output arrives as text. Make it the call that it spells."""
+    written = None if step.calls or step.fault else parse_arguments(step.text)
+    if written and written.get("name") == tool.name:
+        step.text, step.calls, step.opaque = "", [make_call("", tool.name, written.get("arguments"))], {}

@@ -1,0 +1,106 @@
+"""Make sense of what a model wrote. Every oddity of real servers is handled here, once."""
+
+import ast
+import json
+import re
+from collections.abc import Collection
+from typing import Any
+
+from companion.core.run import Call, Step
+from companion.core.schema import Json
+
+_FENCED = re.compile(r"\A```\w*\s(.*)```\Z", re.DOTALL)
+_MARKUP = re.compile(
+    r"</?tool_(call|response)|\[TOOL_CALLS\]|<\|python_tag\|>|<function[=_]|<invoke |tool▁call|<\|call\|>"
+)
+_NAMED = re.compile(r"""["'](?:name|tool|tool_name|function|action)["']\s*:\s*["'](?:functions\.)?([\w-]+)["']""")
+_ARGUMENTS = re.compile(r"""["'](arguments|parameters|args|input|action_input)["']\s*:""")
+_PYTHON_CALL = re.compile(r"\A[\[`\s]{0,8}(?:functions\.)?([\w-]+) ?[({].*[)}][\]`\s]{0,8}\Z", re.DOTALL)
+
+
+def clean(text: str) -> str:
+    """Replace half characters (lone surrogates), which cannot be sent, saved or printed."""
+    return text.encode("utf-8", "replace").decode()
+
+
+def _no_duplicates(pairs: list[tuple[str, Any]]) -> Json:
+    found = dict(pairs)
+    if any(found[key] != value for key, value in pairs):
+        raise ValueError("one argument has two values")
+    return found
+
+
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_no_duplicates)
+
+
+def parse_arguments(text: str) -> Json | None:
+    """Undo any complete encoding of an object. Never guess the end of one: 48 may be 480000, cut off."""
+    value: Any = text
+    try:
+        for _ in range(3):  # some servers encode twice
+            if not isinstance(value, str):
+                break
+            value = _FENCED.sub(r"\1", value.strip()).strip()
+            try:
+                value = _DECODER.decode(value or "null")
+            except json.JSONDecodeError:
+                value = ast.literal_eval(value)  # single quotes, True, a trailing comma
+        if value is None or value == []:
+            return {}
+        if not isinstance(value, dict) or _too_deep(value):
+            return None
+        return json.loads(clean(json.dumps(value, ensure_ascii=False, allow_nan=False)))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+
+
+def _too_deep(value: Any, room: int = 32) -> bool:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return room == 0 or any(_too_deep(part, room - 1) for part in parts)
+
+
+def make_call(id: Any, name: Any, arguments: Any, cut_off: bool = False, opaque: Json | None = None) -> Call:
+    sent = clean(arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False))
+    # In a reply that was cut off, no arguments means that they had not begun.
+    parsed = None if cut_off and "}" not in sent else parse_arguments(sent)
+    name = clean(name).strip() if isinstance(name, str) else ""
+    return Call(clean(id) if isinstance(id, str) else "", name, sent, parsed, opaque=opaque or {})
+
+
+def text_of(content: Any) -> str:
+    """The words meant for the user: text parts joined, the model's thinking left out."""
+    if isinstance(content, dict):
+        content = [content]
+    if isinstance(content, list):
+        parts = [
+            p.get("text") if isinstance(p, dict) and p.get("type") in ("text", "output_text") else p for p in content
+        ]
+        content = "".join(part for part in parts if isinstance(part, str))
+    text = clean(content).strip() if isinstance(content, str) else ""
+    return text.partition("</think>")[2].strip() if text.startswith("<think>") else text
+
+
+def _leaks_a_call(text: str, tools: Collection[str]) -> bool:
+    named = _NAMED.findall(text)
+    is_json = text.lstrip("`json \n[").startswith("{")
+    if named and (is_json + bool(_ARGUMENTS.search(text)) + any(name in tools for name in named)) >= 2:
+        return True
+    python = _PYTHON_CALL.match(text)
+    return bool(_MARKUP.search(text) or (python and python[1] in tools))
+
+
+def settle(step: Step, tools: Collection[str], used_ids: set[str]) -> None:
+    """Give each call an id of its own, and say why a reply with no call is no answer, if it is not."""
+    for call in step.calls:
+        number = len(used_ids)
+        while not call.id.strip() or call.id in used_ids or len(call.id) > 40:
+            number += 1
+            call.id = f"call{number:05}"
+        used_ids.add(call.id)
+    if not step.calls and not step.fault:
+        step.fault = "empty_reply" if not step.text else "leaked_call" if _leaks_a_call(step.text, tools) else None
+
+
+def count(usage: Any, name: str) -> int:
+    value = usage.get(name) if isinstance(usage, dict) else None
+    return value if type(value) is int and value > 0 else 0

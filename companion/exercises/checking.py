@@ -1,0 +1,77 @@
+"""Run an exercise's cases, and say which one failed. Each lesson's cases are in `lessonNN.py`."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from companion.paths import NOTEBOOKS
+from companion.views.text import escape, shorten, visible
+
+# A function of the learner's answer. It yields each case's name, then asserts what that case needs.
+Cases = Callable[..., Iterator[str]]
+_EXERCISES: dict[str, tuple[Cases, str]] = {}
+
+
+def exercise(name: str, hint: str) -> Callable[[Cases], Cases]:
+    def register(cases: Cases) -> Cases:
+        _EXERCISES[name] = cases, hint
+        return cases
+
+    return register
+
+
+def expect(got: Any, wanted: Any, what: str = "the result") -> None:
+    if got is ...:
+        raise NotImplementedError
+    assert got == wanted, f"expected {what} to be {wanted!r}, but got {shorten(repr(got), 300)}"
+
+
+def sections(file: Path) -> dict[str, str]:
+    """The pieces of code in a file, by the name after each `# %%`."""
+    _, *pieces = re.split(r"^# %% (.+)\n", file.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    return {name: code.strip() for name, code in zip(pieces[::2], pieces[1::2], strict=True)}
+
+
+@dataclass(repr=False)
+class Verdict:
+    name: str
+    passed: bool
+    message: str
+
+    def __repr__(self) -> str:
+        return visible(f"{'✓' if self.passed else '✗'} Exercise {self.name}: {self.message}")
+
+    def _repr_html_(self) -> str:
+        page = f"<p><b>{escape(repr(self))}</b></p>"
+        if not self.passed:
+            file = next((NOTEBOOKS / "solutions").glob(f"{_lesson(self.name):02}_*.py"))
+            page += f"<details><summary>Hint</summary><p>{escape(_EXERCISES[self.name][1])}</p></details>"
+            page += f"<details><summary>Solution</summary><pre>{escape(sections(file)[self.name])}</pre></details>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
+
+
+def _lesson(name: str) -> int:
+    return int(name.partition(".")[0])
+
+
+def check(name: str, *answer: Any) -> Verdict:
+    """Try an answer on the exercise's cases. A wrong or missing answer raises nothing, so Run All goes on."""
+    if re.fullmatch(r"\d+\.\d+", name) and Path(__file__).with_name(f"lesson{_lesson(name):02}.py").exists():
+        import_module(f"companion.exercises.lesson{_lesson(name):02}")
+    if name not in _EXERCISES:
+        raise ValueError(f"There is no exercise {name!r}. Leave the name in check(...) as the lesson has it.")
+    cases: list[str] = []
+    try:
+        if any(part is ... for part in answer):
+            raise NotImplementedError
+        for case in _EXERCISES[name][0](*answer):
+            cases.append(case)
+    except NotImplementedError:
+        return Verdict(name, False, "not attempted yet.")
+    except Exception as error:
+        reason = str(error) if isinstance(error, AssertionError) else f"it raised {type(error).__name__}: {error}"
+        return Verdict(name, False, f"the case “{cases[-1] if cases else 'set-up'}” failed: {shorten(reason, 600)}")
+    return Verdict(name, True, f"all {len(cases)} cases pass." if len(cases) > 1 else "passes.")

@@ -1,0 +1,124 @@
+"""Find the figures in an answer, and where each one came from."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, combinations
+
+from companion.core.run import Run
+
+_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
+_GROUPED = re.compile(r"\d{1,3}(?:[. \u00a0\u202f]\d{3})+(?!\d)|\d+,\d{1,2}(?!\d)")  # 42.500, 42 500, 27,7
+_LIST_MARKER = re.compile(r"^\s*\d{1,2}[.)] ", re.MULTILINE)
+_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_MOST_TO_COMBINE = 40  # among more figures than this, some pair adds up to anything
+
+# The unit after a figure, and the factors that could have led to it.
+_CONVERSIONS = {
+    r"%|percent": (100,),
+    r"k\b|thousand|km\b|kilo|kg\b|kw|l\b|lit[re]|tonne|gb\b|tb\b|mb\b": (1e-3, 1 / 1024),
+    r"m\b|million|met[er]": (1e-6, 1e3, 1e-2, 0.3048),
+    r"billion": (1e-9,),
+    r"g\b|gram|ml\b|milli|mm\b|ms\b|w\b|watt|mb\b": (1e3, 10, 1024, 25.4),
+    r"cm\b|centi|cents?\b|pence": (100, 0.1, 2.54),
+    r"dollar|euro|pound|usd|eur|gbp": (1e-2,),
+    r"mi\b|mile|mph": (0.621371,),
+    r"km|kilomet": (1.609344, 3.6),
+    r"lbs?\b|pound": (2.20462,),
+    r"kg\b|kilog": (0.453592,),
+    r"oz\b|ounce": (1 / 28.3495,),
+    r"inch|in\b(?! \w)": (1 / 25.4, 1 / 2.54),
+    r"ft\b|feet": (3.28084,),
+    r"s\b|sec": (60, 3600, 1e-3),
+    r"min": (60, 1 / 60),
+    r"h\b|hr|hour": (24, 1 / 60, 1 / 3600),
+    r"day": (7, 1 / 24),
+    r"week": (1 / 7,),
+    r"month": (12, 1 / 12),
+    r"year": (1 / 12, 12),
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    start: int
+    end: int
+    origin: str  # "tool", "user", "worked out" (a sum or conversion of those) or "nowhere"
+
+
+def numbers(text: str) -> list[float]:
+    return [float(match.replace(",", "")) for match in _NUMBER.findall(text)]
+
+
+def _given(text: str) -> list[float]:
+    """Every reading of the numbers in a source: [1,250] may be two of them."""
+    words = set(re.findall(r"[a-z]+", text.lower()))
+    spelled = [float(n) for n, word in enumerate(_WORDS) if word in words]
+    return list(dict.fromkeys(numbers(text) + numbers(text.replace(",", " ")) + spelled))
+
+
+def _converted(known: list[float], before: str, unit: str) -> Iterator[float]:
+    factors = [f for pattern, fs in _CONVERSIONS.items() if re.match(pattern, unit) for f in fs]
+    for value in known:
+        yield from (value * factor for factor in factors)
+        if before in ("$", "€", "£"):
+            yield value / 100
+        if re.match(r"(°|degrees )?(f\b|fahr)", unit):
+            yield from (abs(value * 1.8 + 32), abs(32 - value * 1.8))
+        if re.match(r"(°|degrees )?(c\b|celsius)", unit):
+            yield abs(value - 32) / 1.8
+        if re.match(r"(:\d\d)? ?p\.?m\b", unit):
+            yield value - 12
+        if unit.startswith(("h", "min")):  # 135 minutes as 2 hours 15 minutes
+            yield value // 60 if unit.startswith("h") else value % 60
+
+
+def _combined(known: list[float], results: list[str], unit: str) -> Iterator[float]:
+    for a, b in combinations(known[-_MOST_TO_COMBINE:], 2):
+        yield from (a + b, abs(a - b), a * b)
+        if unit.startswith(("%", "percent")) and a and b:
+            yield from (100 * a / b, 100 * b / a)
+    if len(known) <= 12:
+        yield from map(sum, combinations(known, 3))
+    # The total, mean and count of one field across a list or across several results, or of a bare list.
+    text, fields = " ".join(results), dict[str, list[float]]()
+    for name, value in re.findall(r'"([^"]{1,60})": "?-?(\d+(?:\.\d+)?)?', text):
+        fields.setdefault(name, []).append(float(value or 0))
+    lists = re.findall(r"\[([^\[\]{}]*)\]", text)
+    yield from (float(items.count(",") + 1 if items else 0) for items in lists)
+    for values in filter(lambda values: len(values) > 1, [*fields.values(), *map(numbers, lists)]):
+        yield from (*accumulate(values), sum(values) / len(values), len(values))
+
+
+def figures(text: str, run: Run) -> list[Figure]:
+    """Each figure in `text`, traced to the conversation's results and prompts. Rounding is allowed, signs ignored."""
+    text = _LIST_MARKER.sub(lambda marker: " " * len(marker[0]), text)
+    if not _NUMBER.search(text):
+        return []
+    results = [call.result for call in run.all_calls if call.ran]
+    from_tools = _given(" ".join(results))
+    from_user = _given(" ".join([run.system, *(turn.prompt for turn in (*run.earlier, run))]))
+    known = from_tools + from_user
+
+    def origin(digits: str, start: int, end: int) -> str:
+        value, unit = float(digits), text[end : end + 20].lower().lstrip(" -")
+        slack = 0.5 * 10.0 ** -len(digits.partition(".")[2]) + 1e-9
+        for name, values in (("tool", from_tools), ("user", from_user)):
+            if any(abs(value - each) <= slack for each in values):
+                return name
+        # Arithmetic offers many near misses, so a small whole number must be hit exactly.
+        near = slack if "." in digits or value >= 1000 else 1e-6
+        converts = any(abs(value - each) <= slack for each in _converted(known, text[start - 1 : start], unit))
+        adds_up = converts or any(abs(value - each) <= near for each in _combined(known, results, unit))
+        return "worked out" if adds_up else "nowhere"
+
+    found: list[Figure] = []
+    for match in _NUMBER.finditer(text):
+        if found and match.start() < found[-1].end:
+            continue
+        readings = [(match[0].replace(",", ""), *match.span())]
+        if other := _GROUPED.match(text, match.start()):
+            readings.insert(0, (re.sub(r"[^\d,]", "", other[0]).replace(",", "."), *other.span()))
+        traced = [Figure(start, end, origin(digits, start, end)) for digits, start, end in readings]
+        found.append(next((figure for figure in traced if figure.origin != "nowhere"), traced[-1]))
+    return found

@@ -1,0 +1,58 @@
+"""Every lesson runs in a real kernel, from the recordings, with no network."""
+
+import re
+from functools import cache
+from importlib.util import find_spec
+
+import pytest
+
+from companion.figures import numbers
+from scripts import lessons
+
+pytestmark = pytest.mark.parametrize("lesson", lessons.LESSONS, ids=lambda lesson: lesson.stem)
+run = cache(lessons.run)
+
+
+def code(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def lacks_extra(cell):
+    return "frameworks" in cell.metadata.get("tags", ()) and not find_spec("langgraph")
+
+
+def test_committed_outputs_are_fresh(lesson):
+    for committed, fresh in zip(code(lessons.read(lesson)), code(run(lesson).notebook), strict=True):
+        assert committed.execution_count == fresh.execution_count
+        if not lacks_extra(committed):
+            assert lessons.comparable(committed) == lessons.comparable(fresh), committed.source
+
+
+def test_starters_fail_wrong_answers_are_explained_and_solutions_pass(lesson):
+    outcome = run(lesson)
+    shown = "\n".join(map(lessons.text_of, outcome.notebook.cells))
+    starters = set(re.findall(r"✗ Exercise ([\d.]+):", shown))
+    assert len(starters) >= 2
+    assert starters == outcome.solutions.keys() == {name.split()[0] for name in outcome.wrong_answers}
+    for name, verdict in outcome.solutions.items():
+        assert f"✓ Exercise {name}:" in verdict
+    for name, verdict in outcome.wrong_answers.items():
+        assert re.search(rf"✗ Exercise {name.split()[0]}: the case “.+” failed: \S", verdict), verdict
+
+
+def test_every_figure_in_the_prose_is_backed(lesson):
+    """Results are asserted in tests/claims. Any other figure must at least stand in a cell or its output."""
+    outcome = run(lesson)
+    backing = outcome.claims + " ".join(f"{c.source} {lessons.text_of(c)}" for c in code(lessons.read(lesson)))
+    labels = r"(?i)\(https?://\S+\)|\(\w+\.ipynb\)|(lessons?|exercise) [\d.]+((,| and| to) \d+)*|\d+ minutes|# \d+\."
+    prose = re.sub(labels, "", lessons.prose(outcome.notebook))
+    assert outcome.claims
+    assert set(numbers(prose)) - set(numbers(backing)) == set()
+
+
+def test_cells_are_short_and_outputs_clean(lesson):
+    for cell in code(lessons.read(lesson)):
+        assert len(cell.source.splitlines()) <= 30
+        assert not re.search(r"^\s*[!%](pip|uv|conda)|\binput\(", cell.source, re.MULTILINE)
+        assert all(output.output_type != "error" and output.get("name") != "stderr" for output in cell.outputs)
+        assert not re.search(r"(?<![\w.])/(home|root|tmp|work|Users)/", lessons.text_of(cell))
