@@ -1,0 +1,69 @@
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from companion.cli.errors import reported
+
+
+def evaluate(
+    file: Annotated[Path, Argument(help="A CSV or .xlsx file with the columns question and expected_tool.")],
+    tools: Annotated[Path, Option(help="A Python file with @tool functions. It is imported.")],
+    base_url: Annotated[str | None, Option(help="An OpenAI-compatible server to use.")] = None,
+    model: Annotated[str | None, Option(help="That server's name for the model.")] = None,
+    system: Annotated[str, Option(help="The system prompt.")] = "",
+    temperature: Annotated[list[float] | None, Option(help="Give it again to compare several. Default: 0.")] = None,
+    repeats: Annotated[int, Option(min=1, help="Trials of a question at each temperature above 0.")] = 5,
+    workers: Annotated[int, Option(min=1, help="Trials to run at once.")] = 1,
+    max_requests: Annotated[int | None, Option(min=0, help="Refuse a larger sweep. Default: 200 if remote.")] = None,
+    out: Annotated[Path, Option(help="The folder for the results. Use it again to resume.")] = Path("eval-results"),
+    fail_under: Annotated[
+        float | None, Option(help="Exit with 1 if any temperature's rate is below this, from 0 to 1.")
+    ] = None,
+    execute: Annotated[
+        bool, Option("--execute", help="Run the tools and score the whole task. Side effects still never run.")
+    ] = False,
+    repairs: Annotated[bool, Option("--repairs", help="With --execute: use the default repairs.")] = False,
+) -> None:
+    """Measure how reliably a model calls your own tools."""
+    from companion import Agent, connect
+    from companion.lab import report
+    from companion.lab.questions import read_questions
+    from companion.lab.stats import rates
+    from companion.lab.sweep import sweep
+    from companion.lab.tools_file import tools_from
+    from companion.sources import local, ollama
+
+    with reported(ValueError, ollama.SetupError):
+        if fail_under is not None and not 0 <= fail_under <= 1:
+            raise ValueError(f"--fail-under is a rate from 0 to 1, such as 0.9 for 90%, not {fail_under:g}.")
+        if repairs and not execute:
+            raise ValueError("--repairs act after the first call, so they need --execute.")
+        make_tools = tools_from(tools)
+        questions = read_questions(file, make_tools())
+        chosen = connect(base_url, model)
+        report.prepare(out, inputs=[file, tools])
+        if not execute and any(question.expected_answer for question in questions):
+            print("expected_answer is checked only with --execute. This run scores the first call.")
+        with local.serve_if_built() if chosen.source == "recorded" else nullcontext():
+            trials = sweep(
+                chosen,
+                make_tools,
+                questions,
+                system=system,
+                temperatures=temperature or [0],
+                repeats=repeats,
+                whole_task=execute,
+                repairs=Agent(chosen).repairs if repairs else (),
+                workers=workers,
+                max_requests=max_requests,
+                folder=out / "saved",
+            )
+        print(report.summary(trials))
+        print("Wrote {} and {}".format(*report.write(trials, out, title=file.name)))
+    if fail_under is not None and (lowest := round(rates(trials).rate.min(), 9)) < fail_under:
+        typer.echo(f"The rate {lowest:.1%} is under {fail_under:.1%}.", err=True)
+        raise typer.Exit(1)
+    raise typer.Exit(int(trials.correct.isna().any()))
