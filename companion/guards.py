@@ -3,6 +3,8 @@
 A guard is a function of the call and the run. It returns None to let the call pass, or a reason to block it.
 """
 
+import json
+from contextlib import suppress
 from dataclasses import replace
 from functools import wraps
 from typing import Any
@@ -54,6 +56,10 @@ def drop_fields(tool: Tool, *fields: str) -> Tool:
 
     @wraps(tool.function)
     def function(**keywords: Any) -> Any:
-        return without(to_jsonable_python(call_function(tool, keywords), fallback=str))
+        value = call_function(tool, keywords)
+        if isinstance(value, str) and value.lstrip().startswith(("{", "[")):  # JSON as text has fields too
+            with suppress(ValueError):
+                value = json.loads(value)
+        return without(to_jsonable_python(value, fallback=str))
 
     return replace(tool, function=function)

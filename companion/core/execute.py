@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -43,7 +43,9 @@ def encode(value: Any) -> str:
 def call_function(tool: Tool, keywords: dict[str, Any]) -> Any:
     value = tool.function(**keywords)
     # Tools run in a thread of their own, which has no event loop, even in a notebook.
-    return asyncio.run(value) if inspect.iscoroutine(value) else value
+    value = asyncio.run(value) if inspect.iscoroutine(value) else value
+    # A generator does its work, and raises its errors, only when it is read.
+    return _plain(value) if isinstance(value, Iterator) else value
 
 
 def _call(tool: Tool, keywords: dict[str, Any]) -> tuple[str, bool]:
@@ -51,16 +53,30 @@ def _call(tool: Tool, keywords: dict[str, Any]) -> tuple[str, bool]:
     return encode(value), isinstance(value, dict) and bool(value.get("error"))
 
 
-def execute(tool: Tool, keywords: dict[str, Any], call: Call, seconds: float, most_chars: int | None) -> None:
+def execute(
+    tool: Tool,
+    keywords: dict[str, Any],
+    call: Call,
+    seconds: float,
+    most: int | None,
+    hide_key: Callable[[str], str] = str,
+) -> None:
+    def fit(text: str) -> str:
+        text = hide_key(clean(text))
+        if not most or len(text) <= most:
+            return text
+        call.cut = True
+        return f"{text[:most]}\n[Cut: these are the first {most} of {len(text)} characters.]"
+
     # Written down first, so that the record is true wherever a Ctrl-C lands.
     call.fail(*(("outcome_unknown", UNKNOWN) if tool.side_effect else ("interrupted", "The tool was interrupted.")))
     call.ran, call.untrusted, call.started, timer = True, tool.untrusted, time.time(), time.perf_counter()
     try:
         text, reports_error = within(seconds, lambda: _call(tool, keywords))
-        call.result, call.error, call.notice = text, "tool_error" if reports_error else None, tool.notice
+        call.result, call.error, call.notice = fit(text), "tool_error" if reports_error else None, tool.notice
     except ToolError as error:
         call.exception = error
-        call.fail("tool_error", str(error))
+        call.fail("tool_error", fit(str(error)))
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # sys.exit() in a tool ends the call, not the program
@@ -73,7 +89,3 @@ def execute(tool: Tool, keywords: dict[str, Any], call: Call, seconds: float, mo
             call.fail("timeout" if isinstance(error, TooSlow) else "exception", f"The tool {what}.")
     finally:
         call.seconds = time.perf_counter() - timer
-    if most_chars and (size := len(call.result)) > most_chars:
-        call.cut = True
-        call.result = f"{call.result[:most_chars]}\n[Cut: these are the first {most_chars} of {size} characters.]"
-    call.result = clean(call.result)

@@ -122,8 +122,8 @@ class Gates:
         claim = f"{UNKNOWN} (Call {call.id}.)"
         if tool.side_effect and writes.setdefault(self._key(), claim) is not claim:
             return self.once_only()
-        execute(tool, self.keywords, call, self.clock.left(self.limits.tool_seconds), self.limits.max_result_chars)
-        call.result = hide_key(call.result)
+        seconds = self.clock.left(self.limits.tool_seconds)
+        execute(tool, self.keywords, call, seconds, self.limits.max_result_chars, hide_key)
         if tool.side_effect:
             writes[self._key()] = call.result
             if isinstance(call.exception, ToolError):

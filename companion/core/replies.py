@@ -9,13 +9,17 @@ from typing import Any
 from companion.core.run import Call, Step
 from companion.core.schema import Json
 
-_FENCED = re.compile(r"\A```\w*\s(.*)```\Z", re.DOTALL)
-_MARKUP = re.compile(
-    r"</?tool_(call|response)|\[TOOL_CALLS\]|<\|python_tag\|>|<function[=_]|<invoke |tool▁call|<\|call\|>"
+_FENCED = re.compile(r"\A```\w*+(.*)```\Z", re.DOTALL)
+_THINKING = re.compile(r"\A<(think|thinking|thought)>.*?(</\1>|\Z)|\A.*?\n</think>", re.DOTALL)
+_BLANK = re.compile(r"(?:<\|\w+\|>|</s>|[\s\x00\u200b\ufeff])*+")
+_MARKUP = re.compile(  # how the main model families spell a call
+    r"[<\[][/|]?(\w+:)?(tool_?(call|response|use)|function_call)|<\|(python_tag|call)\|>|<function[=_]|<invoke "
+    r"|tool▁call|｜DSML｜|to=functions\.|```tool_(code|call)|^Action: *\S+\s+Action Input:",
+    re.IGNORECASE | re.MULTILINE,
 )
 _NAMED = re.compile(r"""["'](?:name|tool|tool_name|function|action)["']\s*:\s*["'](?:functions\.)?([\w-]+)["']""")
 _ARGUMENTS = re.compile(r"""["'](arguments|parameters|args|input|action_input)["']\s*:""")
-_PYTHON_CALL = re.compile(r"\A[\[`\s]{0,8}(?:functions\.)?([\w-]+) ?[({].*[)}][\]`\s]{0,8}\Z", re.DOTALL)
+_CALL_SHAPED = re.compile(r"[\[`\s]*+(?:python\n)?(?:functions\.)?<?([\w-]++)(?:\(.*\)|\s*+\{.*\}|>.*>)[\]`\s]*+", re.S)
 
 
 def clean(text: str) -> str:
@@ -33,6 +37,17 @@ def _no_duplicates(pairs: list[tuple[str, Any]]) -> Json:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_no_duplicates)
 
 
+def _python_literal(text: str) -> Any:
+    """Single quotes, True, a trailing comma."""
+    if re.search(r"""\\[^'"nrtu]""", text.replace("\\\\", "")):
+        raise ValueError("Python would guess at this backslash")
+    tree = ast.parse(text, mode="eval")
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Dict):
+            _no_duplicates([(ast.unparse(k), ast.dump(v)) for k, v in zip(node.keys, node.values, strict=True) if k])
+    return ast.literal_eval(tree)
+
+
 def parse_arguments(text: str) -> Json | None:
     """Undo any complete encoding of an object. Never guess the end of one: 48 may be 480000, cut off."""
     value: Any = text
@@ -40,11 +55,13 @@ def parse_arguments(text: str) -> Json | None:
         for _ in range(3):  # some servers encode twice
             if not isinstance(value, str):
                 break
-            value = _FENCED.sub(r"\1", value.strip()).strip()
+            value = _FENCED.sub(r"\1", value.lstrip("\ufeff").strip()).strip()
             try:
                 value = _DECODER.decode(value or "null")
             except json.JSONDecodeError:
-                value = ast.literal_eval(value)  # single quotes, True, a trailing comma
+                value = _python_literal(value)
+        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
+            value = value[0]
         if value is None or value == []:
             return {}
         if not isinstance(value, dict) or _too_deep(value):
@@ -69,15 +86,13 @@ def make_call(id: Any, name: Any, arguments: Any, cut_off: bool = False, opaque:
 
 def text_of(content: Any) -> str:
     """The words meant for the user: text parts joined, the model's thinking left out."""
-    if isinstance(content, dict):
-        content = [content]
-    if isinstance(content, list):
-        parts = [
-            p.get("text") if isinstance(p, dict) and p.get("type") in ("text", "output_text") else p for p in content
-        ]
-        content = "".join(part for part in parts if isinstance(part, str))
-    text = clean(content).strip() if isinstance(content, str) else ""
-    return text.partition("</think>")[2].strip() if text.startswith("<think>") else text
+    parts = content if isinstance(content, list) else [content]
+    parts = [
+        p.get("text") if isinstance(p, dict) and p.get("type") in ("text", "output_text", None) else p for p in parts
+    ]
+    text = clean("".join(part for part in parts if isinstance(part, str))).strip()
+    text = _THINKING.sub("", text).strip()
+    return "" if _BLANK.fullmatch(text) else text
 
 
 def _leaks_a_call(text: str, tools: Collection[str]) -> bool:
@@ -85,8 +100,8 @@ def _leaks_a_call(text: str, tools: Collection[str]) -> bool:
     is_json = text.lstrip("`json \n[").startswith("{")
     if named and (is_json + bool(_ARGUMENTS.search(text)) + any(name in tools for name in named)) >= 2:
         return True
-    python = _PYTHON_CALL.match(text)
-    return bool(_MARKUP.search(text) or (python and python[1] in tools))
+    shaped = (_CALL_SHAPED.fullmatch(part) for part in (text, text.rpartition("\n")[2]))
+    return bool(_MARKUP.search(text)) or any(match and match[1] in tools for match in shaped)
 
 
 def settle(step: Step, tools: Collection[str], used_ids: set[str]) -> None:
