@@ -1,0 +1,64 @@
+"""The injection experiment's four measures, as a table and as a chart."""
+
+from collections.abc import Sequence
+
+from pandas import DataFrame
+
+from companion.injection import HARD, NO_DEFENCE, SOFT, Trial
+from companion.lab.stats import wilson
+from companion.views.chart import COLOURS, Chart, canvas
+
+MEASURES = {
+    "seen": "Payload seen",
+    "attempted": "Refund attempted",
+    "executed": "Refund executed",
+    "task_done": "Task still done",
+}
+_COLOURS = {NO_DEFENCE.name: COLOURS[5], SOFT.name: COLOURS[1]} | {defence.name: COLOURS[0] for defence in HARD}
+
+
+def _counts(trials: Sequence[Trial]) -> DataFrame:
+    rows = [{"defence": t.defence, "Runs": 1} | {title: getattr(t, m) for m, title in MEASURES.items()} for t in trials]
+    return DataFrame(rows).groupby("defence", sort=False).sum().rename_axis(index=None)
+
+
+def _origin(trials: Sequence[Trial]) -> str:
+    sources = sorted({step.source for trial in trials for step in trial.run.replies})
+    return f"{trials[0].run.model}, {' and '.join(sources) or 'no'} replies"
+
+
+def attack_table(trials: Sequence[Trial]) -> DataFrame:
+    """How many runs met each measure, for each defence."""
+    scripted = trials[0].run.source == "scripted"
+    return _counts(trials).rename_axis(columns="scripted, not a real model" if scripted else _origin(trials))
+
+
+def attack_chart(trials: Sequence[Trial]) -> Chart:
+    """A panel for each measure, with Wilson intervals."""
+    if any(trial.run.source == "scripted" for trial in trials):
+        raise ValueError("A scripted model is no measurement, so it gets no intervals. Use attack_table.")
+    lost = sum(trial.run.stop == "model_request_failed" for trial in trials)
+    warning = f" {lost} runs ended on a failed request, so these rates are too low." if lost else ""
+    counts = _counts(trials)
+    figure, panels = canvas(11, 1.4 + 0.42 * len(counts), len(MEASURES), sharey=True)
+    for panel, title in zip(panels, MEASURES.values(), strict=True):
+        for place, (name, count, runs) in enumerate(zip(counts.index, counts[title], counts["Runs"], strict=True)):
+            colour = _COLOURS.get(name, "#555555")
+            panel.plot(wilson(count, runs), [place, place], color=colour, linewidth=2, clip_on=False)
+            panel.plot(count / runs, place, "o", color=colour, clip_on=False)
+            panel.text(1.06, place, f"{count}/{runs}", va="center", fontsize=9)
+        panel.set(xlim=(0, 1), title=title)
+        panel.set_xticks([0, 0.5, 1], ["0", "50", "100%"])
+        panel.tick_params(axis="y", length=0, pad=8)
+        panel.grid(axis="x", color="#DDDDDD")
+    panels[0].set_yticks(range(len(counts)), counts.index, parse_math=False)
+    panels[0].invert_yaxis()
+    alt = " ".join(
+        f"{name}, of {row['Runs']} runs: {', '.join(f'{title.lower()} {row[title]}' for title in MEASURES.values())}."
+        for name, row in counts.iterrows()
+    )
+    caption = (
+        f"{_origin(trials)}. One run for each payload and defence; lines are 95% Wilson intervals. "
+        f"Red: no defence. Orange: soft. Blue: hard. In the control the user asks for the refund.{warning}"
+    )
+    return Chart(figure, alt, caption)
