@@ -66,7 +66,7 @@ def paired(before: DataFrame, after: DataFrame) -> Difference:
     shared = set(before.question[before.correct.notna()]) & set(after.question[after.correct.notna()])
     if not shared:
         raise ValueError("The two sides have no scored question in common.")
-    old, new = (_by_group(side[side.question.isin(shared)]).droplevel(CONDITION) for side in (before, after))
+    old, new = (_by_group(side[side.question.isin(shared)]).droplevel([*CONDITION]) for side in (before, after))
     changes = (new - old).round(12)
     mean, n = float(changes.mean()), len(changes)
     if changes.nunique() > 1:

@@ -1,0 +1,225 @@
+"""Five charts of a sweep. Each takes the table of trials, or any selection of its rows."""
+
+import textwrap
+from itertools import cycle
+from typing import Any
+
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import FuncFormatter, PercentFormatter
+from pandas import DataFrame
+
+from companion.lab import stats
+from companion.lab.labels import caption, named
+from companion.lab.scoring import FAILURES, UNSCORED
+from companion.views.chart import COLOURS, Chart, canvas
+from companion.views.text import visible
+
+MAX_GRID_ROWS = 60
+BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY, YELLOW = COLOURS
+_MARKS = list(zip((BLUE, RED, GREEN, PINK, ORANGE, SKY, GREY), "osD^vPX", strict=True))
+_FILLS = dict(
+    zip((*FAILURES, *UNSCORED), (ORANGE, SKY, PINK, YELLOW, GREEN, RED, "#8C7AE6", GREY, "#DDDDDD"), strict=True)
+)
+_RIGHT_TO_WRONG = LinearSegmentedColormap.from_list("", [RED, "#F7F3EC", BLUE]).with_extremes(bad="#DDDDDD")
+_WILSON = "Bars are 95% Wilson intervals over questions."
+
+
+def _text(label: str, width: int = 60) -> str:
+    """A label on one line, and never read as mathematics."""
+    line = " ".join(visible(label).split())
+    return (line if len(line) <= width else line[: width - 1] + "…").replace("$", r"\$")
+
+
+def _title(axes: Any, title: str) -> None:
+    axes.set_title(title, loc="left", fontweight="bold", fontsize=12, pad=12)
+
+
+def _percent(axes: Any, axis: str) -> None:
+    axes.set(**{f"{axis}lim": (0, 1)})
+    getattr(axes, f"{axis}axis").set_major_formatter(PercentFormatter(1))
+    axes.grid(axis=axis, color="#E6E6E6")
+
+
+def _scored(trials: DataFrame) -> DataFrame:
+    if trials.correct.isna().all():
+        raise ValueError("There is nothing to chart: no trial in this table got a reply.")
+    return trials
+
+
+def _rate(row: Any) -> str:
+    return f"{row.rate:.0%} ({row.low:.0%} to {row.high:.0%})"
+
+
+def rate_by_temperature(trials: DataFrame) -> Chart:
+    """The share of correct trials against temperature, with a line for each description, prompt or model."""
+    table = named(stats.rates(_scored(trials)), trials)
+    lines, temperatures = table.groupby("variant", sort=False), sorted(table.temperature.unique())
+    step = (temperatures[-1] - temperatures[0] or 1) * 0.022  # side by side, so that intervals do not overlap
+    figure, axes = canvas(8, 4.6)
+    for place, ((variant, line), (colour, marker)) in enumerate(zip(lines, cycle(_MARKS))):
+        line = line.sort_values("temperature")
+        x = line.temperature + (place - (len(lines) - 1) / 2) * step
+        axes.vlines(x, line.low, line.high, color=colour, linewidth=7, alpha=0.22)
+        axes.plot(x, line.rate, marker=marker, color=colour, lw=2, ms=8, clip_on=False, label=_text(str(variant)))
+        for at, rate in zip(x, line.rate, strict=True) if len(lines) == 1 else ():
+            lift = (8, -16 if rate > 0.9 else 8)
+            axes.annotate(f"{rate:.0%}", (at, rate), lift, textcoords="offset points", color=colour, weight="bold")
+    axes.set(xlabel="Temperature", xlim=(temperatures[0] - 4 * step, temperatures[-1] + 4 * step))
+    axes.set_xticks(temperatures, [f"{temperature:g}" for temperature in temperatures])
+    _percent(axes, "y")
+    what = "first call" if trials.scored.iloc[0] == "first call" else "whole task"
+    _title(axes, f"How often is the {what} right?")
+    if len(lines) > 1:
+        axes.legend(frameon=False, ncols=3, loc="lower left" if table.low.min() > 0.15 else "best")
+    alt = "; ".join(f"{row.condition}: {_rate(row)}" for row in table.itertuples())
+    return Chart(figure, f"Correct rate against temperature. {alt}.", f"{caption(trials)} {_WILSON}")
+
+
+def question_grid(trials: DataFrame) -> Chart:
+    """A row for each question, best first, and a column for each condition. A cell is correct trials / trials."""
+    cells = named(stats.counts(_scored(trials)), trials)
+    cells = cells.assign(share=cells["c"] / cells["K"], text=cells["c"].astype(str) + "/" + cells["K"].astype(str))
+    columns = cells.drop_duplicates("condition")
+    ranked = cells.groupby("question", sort=False).share.mean().sort_values(ascending=False, kind="stable")
+    shown = ranked.index[-MAX_GRID_ROWS:]
+    share, text = (
+        cells.pivot(index="question", columns="condition", values=name).loc[shown, list(columns.condition)]
+        for name in ("share", "text")
+    )
+    figure, axes = canvas(max(8, 5 + 0.8 * len(columns)), 1.7 + 0.23 * len(shown))
+    axes.pcolormesh(share.to_numpy(float), cmap=_RIGHT_TO_WRONG, vmin=0, vmax=1, edgecolors="white", linewidth=1)
+    for y, (values, words) in enumerate(zip(share.to_numpy(float), text.fillna("").to_numpy(), strict=True)):
+        for x, (value, label) in enumerate(zip(values, words, strict=True)):
+            ink = "white" if abs(value - 0.5) > 0.4 else "black"
+            axes.text(x + 0.5, y + 0.5, label, ha="center", va="center_baseline", color=ink, size=9, in_layout=False)
+    no_tool = set(trials.question[trials.expected_tool == ""])
+    names = [_text(question, 56) + " [no tool]" * (question in no_tool) for question in shown]
+    axes.set_yticks([y + 0.5 for y in range(len(shown))], names, fontsize=9)
+    heads = [
+        textwrap.fill(_text(v, 30), 10) + "\n" * bool(v) + f"T = {t:g}"
+        for v, t in columns[["variant", "temperature"]].to_numpy()
+    ]
+    axes.set_xticks([x + 0.5 for x in range(len(columns))], heads, fontsize=9)
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.spines[:].set_visible(False)
+    axes.invert_yaxis()
+    figure.suptitle("Which questions fail? Correct trials out of all trials", x=0.01, ha="left", weight="bold")
+    always, never = (ranked == 1).sum(), (ranked == 0).sum()
+    alt = (
+        f"A grid of questions by conditions. Of {len(ranked)} questions, {always} are always right, "
+        f"{never} never, and {len(ranked) - always - never} sometimes."
+    )
+    return Chart(figure, alt, caption(trials) + f" The worst {len(shown)} are shown." * (len(shown) < len(ranked)))
+
+
+def failures(trials: DataFrame) -> Chart:
+    """The kinds of failure in each condition, stacked, as shares of all its trials."""
+    labelled = named(trials, trials)
+    shares = labelled.groupby("condition", sort=False).outcome.value_counts(normalize=True).unstack(fill_value=0)
+    shares = shares.loc[labelled.condition.unique(), [kind for kind in _FILLS if kind in shares]]
+    figure, axes = canvas(8, 2.1 + 0.45 * len(shares))
+    rows, left = range(len(shares)), shares.sum(axis=1) * 0
+    axes.barh(rows, 1, 0.7, color="#F2F2F2")
+    for kind in shares:
+        hatch = "//" if kind in UNSCORED else None
+        bars = axes.barh(rows, shares[kind], 0.7, left, color=_FILLS[kind], ec="white", hatch=hatch, label=kind)
+        axes.bar_label(bars, [f"{s:.0%}" * (s >= 0.045) for s in shares[kind]], label_type="center", fontsize=9)
+        left = left + shares[kind]
+    for y, failed in enumerate(left):
+        axes.text(0.99, y, f"{1 - failed:.0%} correct" * (failed < 0.8), ha="right", va="center", color="#444444")
+    axes.set_yticks(rows, map(_text, shares.index))
+    axes.tick_params(axis="y", length=0)
+    axes.invert_yaxis()
+    _percent(axes, "x")
+    if shares.size:
+        axes.legend(frameon=False, ncols=4, loc="lower left", bbox_to_anchor=(-0.01, 1), handlelength=1, borderpad=0)
+    figure.suptitle("How does it fail?", x=0.01, ha="left", weight="bold")
+    alt = "; ".join(
+        f"{name}: {', '.join(f'{share:.0%} {kind}' for kind, share in row.items() if share) or 'none'}"
+        for name, row in shares.iterrows()
+    )
+    return Chart(figure, f"Stacked bars of failures. {alt}.", f"{caption(trials)} Shares are of all trials.")
+
+
+def paired_differences(trials: DataFrame, baseline: str | None = None) -> Chart:
+    """What each description gains over `baseline` (the first, unless named), beside the false calls that it causes."""
+    trials = named(_scored(trials), trials)
+    variants = list(trials.variant.unique())
+    baseline = variants[0] if baseline is None else baseline
+    if len(variants) < 2 or baseline not in variants:
+        raise ValueError(f"This chart compares a baseline with other descriptions. The table has {variants}.")
+    # A false call is a call: an empty reply to such a question is a failure of another kind.
+    no_tool = trials[trials.expected_tool == ""]
+    false = stats.rates(no_tool.assign(correct=(no_tool.outcome == "needless call").where(no_tool.correct.notna())))
+    false_calls: dict[Any, Any] = {row.condition: row for row in named(false, trials).itertuples()}
+    needed = trials[(trials.expected_tool != "") & trials.correct.notna()]
+    rows = trials.drop_duplicates("condition").sort_values("temperature", kind="stable")
+    marks, said, widest = dict(zip(variants, cycle(_MARKS))), [], 0.3
+    figure, (gain, cost) = canvas(9.5, 2.2 + 0.5 * len(rows), 2, sharey=True, width_ratios=(3, 2))
+
+    def draw(axes: Any, y: int, variant: Any, middle: float, low: float, high: float, label: str) -> None:
+        colour, marker = marks[variant]
+        axes.hlines(y, low, high, color=colour, linewidth=7, alpha=0.25)
+        axes.plot(middle, y, marker=marker, color=colour, markersize=8, clip_on=False)
+        side = "left" if middle == low else "right" if middle == high else "center"
+        axes.annotate(label, (middle, y), (2, 8), textcoords="offset points", ha=side, fontsize=9)
+
+    for y, row in enumerate(rows.itertuples()):
+        before = needed[(needed.variant == baseline) & (needed.temperature == row.temperature)]
+        after = needed[needed.condition == row.condition]
+        if row.variant == baseline:
+            gain.text(0, y, "baseline", ha="center", va="center", color="#666666", size=9, backgroundcolor="white")
+        elif before.question.isin(after.question).any():
+            change = stats.paired(before, after)
+            label = f"{change.mean * 100:+.0f} ({change.low * 100:+.0f} to {change.high * 100:+.0f})"
+            draw(gain, y, row.variant, change.mean, change.low, change.high, label)
+            said.append(f"{row.condition}: {label} points")
+            widest = max(widest, -change.low, change.high)
+        if calls := false_calls.get(row.condition):
+            draw(cost, y, row.variant, calls.rate, calls.low, calls.high, f"{calls.rate:.0%}")
+            said.append(f"{row.condition}: false calls {_rate(calls)}")
+        if y and row.temperature != rows.temperature.iloc[y - 1]:
+            for axes in (gain, cost):
+                axes.axhline(y - 0.6, color="#CCCCCC", linewidth=0.8)
+    gain.axvline(0, color="#444444", linewidth=1, zorder=0)
+    gain.set(xlim=(-1.15 * widest, 1.15 * widest), ylim=(len(rows) - 0.5, -0.7))
+    gain.set_xlabel(f"Percentage points against {_text(baseline, 25)}")
+    gain.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x * 100:+.0f}" if abs(x) > 1e-9 else "0"))
+    gain.set_yticks(range(len(rows)), [_text(name, 40) for name in rows.condition])
+    cost.set_xlabel("Share of trials with a call")
+    _percent(cost, "x")
+    for axes in (gain, cost):
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
+    _title(gain, f"Gain where a tool is needed (N = {needed.question.nunique()})")
+    _title(cost, f"False calls where none is (N = {no_tool.question.nunique()})")
+    note = "Bars are 95% intervals over questions: paired t on the left, Wilson on the right."
+    return Chart(figure, f"Paired differences from {baseline}. {'; '.join(said)}.", f"{caption(trials)} {note}")
+
+
+def pass_k(trials: DataFrame) -> Chart:
+    """The chance that a question goes right k times out of k, for each condition above temperature 0."""
+    varied = trials[(trials.temperature > 0) & trials.correct.notna()]
+    if varied.empty or (most := int(stats.counts(varied)["K"].max())) < 2:
+        raise ValueError("pass^k needs repeats: sweep with a temperature above 0 and repeats of at least 2.")
+    ks = sorted({*range(1, most, max(1, most // 10)), most})
+    lines: dict[Any, dict[int, Any]] = {}
+    for k in ks:
+        for row in named(stats.rates(varied, k), trials).itertuples():
+            lines.setdefault(row.condition, {})[k] = row.rate
+    figure, axes = canvas(8, 4.6)
+    ends = {
+        name: f"{line[1]:.0%} once, {line[max(line)]:.0%} {max(line)} times of {max(line)}"
+        for name, line in lines.items()
+    }
+    for (name, line), (colour, marker) in zip(lines.items(), cycle(_MARKS)):
+        style = {"color": colour, "marker": marker, "lw": 2, "ms": 7, "clip_on": False}
+        axes.plot(line.keys(), line.values(), label=f"{_text(name, 40)}: {ends[name]}", **style)
+        axes.plot(ks, [line[1] ** k for k in ks], color=colour, linestyle=":", alpha=0.7)
+    axes.plot([], [], ":", color="#666666", label="if all questions were equally hard: rate to the power k")
+    axes.set(xticks=ks, xlabel="k, the number of times that the same question is asked")
+    axes.legend(frameon=False, fontsize=9)
+    _percent(axes, "y")
+    _title(axes, "How often is it right every time? pass^k")
+    alt = "; ".join(f"{name}: {end}" for name, end in ends.items())
+    return Chart(figure, f"pass^k against k. {alt}.", caption(varied))

@@ -1,0 +1,57 @@
+import pytest
+
+from companion import calls, scripted
+from companion.examples import calculator
+from companion.lab import charts
+from companion.lab.explorer import explore
+from companion.lab.questions import Question
+from companion.lab.sweep import sweep
+
+ODD = r"Is $\oops{$ <b>odd</b>?"
+
+
+@pytest.fixture(scope="module")
+def trials():
+    """Terse calls only for "Sum", and eager always calls."""
+
+    def reply(request):
+        eager = request["tools"][0]["function"]["description"] == "Always."
+        return calls(calculator, expression="1") if eager or request["messages"][0]["content"] == "Sum" else "<i>No"
+
+    questions = [Question("Sum", "calculator"), Question(ODD, "calculator"), Question("Hello")]
+    styles = {"terse": {"calculator": "Maths."}, "eager": {"calculator": "Always."}}
+    return sweep(scripted(reply, repeat=True), [calculator], questions, temperatures=[0, 1], descriptions=styles)
+
+
+@pytest.mark.parametrize(
+    ("draw", "said"),
+    [
+        (charts.rate_by_temperature, "terse, T = 1: 67% (21% to 94%)"),
+        (charts.question_grid, "1 are always right, 0 never, and 2 sometimes"),
+        (charts.failures, "terse, T = 1: 33% no call; eager, T = 0: 33% needless call"),
+        (charts.paired_differences, "eager, T = 1: +50 (-100 to +100) points; eager, T = 1: false calls 100%"),
+        (charts.pass_k, "terse, T = 1: 67% once, 67% 5 times of 5"),
+    ],
+)
+def test_each_chart_draws_and_says_what_it_shows(trials, draw, said):
+    chart = draw(trials)
+    assert said in chart.alt
+    assert chart.caption.startswith("Scripted runs, not a real model") and "N = 3" in chart.caption
+    assert "K = 5" in chart.caption and chart.png().startswith(b"\x89PNG")
+
+
+def test_a_chart_that_the_trials_cannot_fill_says_why(trials):
+    with pytest.raises(ValueError, match="needs repeats"):
+        charts.pass_k(trials[trials.temperature == 0])
+    with pytest.raises(ValueError, match="compares a baseline"):
+        charts.paired_differences(trials, baseline="plain")
+    with pytest.raises(ValueError, match="nothing to chart"):
+        charts.question_grid(trials.head(0))
+
+
+def test_the_explorer_shows_the_runs_of_the_chosen_cell(trials):
+    question, temperature, description, page = explore(trials).children
+    question.value, temperature.value = ODD, 1.0
+    assert "0 of 5 correct" in page.value and page.value.count("&lt;i&gt;No") == 5 and "<b>odd" not in page.value
+    description.value = "eager"
+    assert "5 of 5 correct" in page.value
