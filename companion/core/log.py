@@ -33,6 +33,7 @@ def log_end(run: Run) -> None:
             "model": run.model,
             "source": run.source,
             "stop": run.stop,
+            "detail": run.detail,
             "answer": run.answer,
             "replies": len(run.steps),
             "tokens": run.tokens,

@@ -23,19 +23,23 @@ def _items(message: Json) -> list[Json]:
 
 def encode(request: Json) -> Json:
     """Translate a Chat Completions request."""
-    body: Json = {"store": False, "include": ["reasoning.encrypted_content"]}
+    body: Json = {"store": False}
+    if not request["model"].startswith("gpt-4"):  # those do not reason, so there is nothing to ask for
+        body["include"] = ["reasoning.encrypted_content"]
     for key, value in request.items():
         if key == "messages":
             if value[0]["role"] == "system":
                 body["instructions"], value = value[0]["content"], value[1:]
             body["input"] = [item for message in value for item in _items(message)]
         elif key == "tools":
+            if not all("function" in entry for entry in value):
+                raise ValueError("A tool that the provider runs would pass none of the agent's gates, so none is sent.")
             # Left unsaid, `strict` would make optional arguments required.
             body[key] = [{"type": "function", **entry["function"], "strict": False} for entry in value]
         elif key == "tool_choice" and isinstance(value, dict):
             body[key] = {"type": "function", **value["function"]}
         elif key == "response_format":
-            body["text"] = {"format": {"type": value["type"], **value.get("json_schema", {})}}
+            body["text"] = body.get("text", {}) | {"format": {"type": value["type"], **value.get("json_schema", {})}}
         elif key in ("max_tokens", "max_completion_tokens"):
             body["max_output_tokens"] = value
         elif key == "reasoning_effort":
@@ -50,7 +54,9 @@ def decode(body: Any) -> Step:
     if body.get("error") or body.get("status") not in (None, "completed", "incomplete"):
         raise LookupError("the response did not finish")
     items, usage = body["output"], body.get("usage")
-    contents = [item.get("content") or [] for item in items if item.get("type") == "message"]
+    messages = [item for item in items if item.get("type") == "message"]
+    # "Let me check" may come first, marked as commentary. It is no part of an answer.
+    contents = [item.get("content") or [] for item in messages if item.get("phase") != "commentary"]
     parts = [part for content in contents for part in (content if isinstance(content, list) else [content])]
     step = Step(
         text=text_of(parts),

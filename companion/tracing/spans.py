@@ -1,0 +1,70 @@
+"""A finished run as a tree of spans: timed pieces of work, each with inputs and an outcome."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from companion.core.run import Run
+from companion.core.schema import Json
+
+
+@dataclass
+class Span:
+    name: str
+    start: float
+    end: float
+    inputs: Json
+    output: Any
+    failure: tuple[str, str] | None = None  # a code and a message
+    attributes: Json = field(default_factory=dict)
+    usage: dict[str, int] = field(default_factory=dict)
+    children: list["Span"] = field(default_factory=list)
+
+
+def _children(run: Run) -> Iterator[Span]:
+    delay = 0.0  # a recorded reply arrives at once, so what follows it moves back by its recorded time
+    for number, step in enumerate(run.steps):
+        start = step.started + delay
+        delay += step.seconds if step.source in ("recorded", "cached") else 0
+        # A repair may send messages of its own, and the run does not keep those.
+        asked = {"messages": replace(run, steps=run.steps[:number]).messages}
+        yield Span(
+            "model_request",
+            start,
+            start + step.seconds,
+            {"repair": step.repair, "why": step.why} if step.repair else asked,
+            {"text": step.text, "calls": [{"name": call.name, "arguments": call.sent} for call in step.calls]},
+            (step.fault, "The reply cannot be used as an answer.") if step.fault else None,
+            {"source": step.source, "request_id": step.request_id},
+            {"requests": 1, "prompt_tokens": step.input_tokens, "completion_tokens": step.output_tokens},
+        )
+        for call in step.calls:
+            began = call.started + delay if call.ran else start + step.seconds
+            yield Span(
+                call.wire["function"]["name"],
+                began,
+                began + call.seconds,
+                {"unvalidated": call.sent} if call.arguments is None else call.arguments,
+                call.value,
+                (call.error, call.result) if call.error else None,
+                {"call_id": call.id, "ran": call.ran},
+            )
+
+
+def spans(run: Run) -> Span:
+    children = list(_children(run))
+    last = max([run.started, *(child.end for child in children)])
+    end = max(last, run.started + run.elapsed)
+    failure = None if run.stop == "final" else (run.stop, run.detail)
+    if run.stop == "model_request_failed":  # it brought no reply, so it has no step
+        children.append(Span("model_request", last, end, {"messages": run.messages}, None, failure))
+    return Span(
+        "agent_run",
+        run.started,
+        end,
+        {"prompt": run.prompt, "system": run.system},
+        {"stop": run.stop, "answer": run.answer},
+        failure,
+        {"run_id": run.id, "conversation": run.conversation, "model": run.model, "source": run.source},
+        children=children,
+    )
