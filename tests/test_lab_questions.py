@@ -29,6 +29,7 @@ def separated(by):
         CLEAN,
         separated(";"),
         separated("\t"),
+        CLEAN.replace(" please", "\xa0please"),
         separated(", "),
         "sep=;\n" + separated(";"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),

@@ -30,7 +30,7 @@ def trials():
         (charts.question_grid, "1 are always right, 0 never, and 2 sometimes"),
         (charts.failures, "terse, T = 1: 33% no call; eager, T = 0: 33% needless call"),
         (charts.paired_differences, "eager, T = 1: +50 (-100 to +100) points; eager, T = 1: false calls 100%"),
-        (charts.pass_k, "terse, T = 1: 67% once, 67% 5 times of 5"),
+        (charts.pass_k, "terse, T = 1: from 67% to 67% at k = 5"),
     ],
 )
 def test_each_chart_draws_and_says_what_it_shows(trials, draw, said):

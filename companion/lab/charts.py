@@ -21,6 +21,7 @@ _FILLS = dict(
     zip((*FAILURES, *UNSCORED), (ORANGE, SKY, PINK, YELLOW, GREEN, RED, "#8C7AE6", GREY, "#DDDDDD"), strict=True)
 )
 _RIGHT_TO_WRONG = LinearSegmentedColormap.from_list("", [RED, "#F7F3EC", BLUE]).with_extremes(bad="#DDDDDD")
+_PAPER = {"facecolor": "white", "edgecolor": "none", "pad": 1}
 _WILSON = "Bars are 95% Wilson intervals over questions."
 
 
@@ -63,7 +64,9 @@ def rate_by_temperature(trials: DataFrame) -> Chart:
         axes.plot(x, line.rate, marker=marker, color=colour, lw=2, ms=8, clip_on=False, label=_text(str(variant)))
         for at, rate in zip(x, line.rate, strict=True) if len(lines) == 1 else ():
             lift = (8, -16 if rate > 0.9 else 8)
-            axes.annotate(f"{rate:.0%}", (at, rate), lift, textcoords="offset points", color=colour, weight="bold")
+            axes.annotate(
+                f"{rate:.0%}", (at, rate), lift, textcoords="offset points", color=colour, weight="bold", bbox=_PAPER
+            )
     axes.set(xlabel="Temperature", xlim=(temperatures[0] - 4 * step, temperatures[-1] + 4 * step))
     axes.set_xticks(temperatures, [f"{temperature:g}" for temperature in temperatures])
     _percent(axes, "y")
@@ -125,8 +128,10 @@ def failures(trials: DataFrame) -> Chart:
         bars = axes.barh(rows, shares[kind], 0.7, left, color=_FILLS[kind], ec="white", hatch=hatch, label=kind)
         axes.bar_label(bars, [f"{s:.0%}" * (s >= 0.045) for s in shares[kind]], label_type="center", fontsize=9)
         left = left + shares[kind]
-    for y, failed in enumerate(left):
-        axes.text(0.99, y, f"{1 - failed:.0%} correct" * (failed < 0.8), ha="right", va="center", color="#444444")
+    for y, (_, each) in enumerate(labelled.groupby("condition", sort=False)):
+        if left.iloc[y] < 0.72:
+            right = f"{each.correct.sum():,} of {len(each):,} correct"
+            axes.text(0.99, y, right, ha="right", va="center", color="#444444", size=9)
     axes.set_yticks(rows, map(_text, shares.index))
     axes.tick_params(axis="y", length=0)
     axes.invert_yaxis()
@@ -155,23 +160,23 @@ def paired_differences(trials: DataFrame, baseline: str | None = None) -> Chart:
     needed = trials[(trials.expected_tool != "") & trials.correct.notna()]
     rows = trials.drop_duplicates("condition").sort_values("temperature", kind="stable")
     marks, said, widest = dict(zip(variants, cycle(_MARKS))), [], 0.3
-    figure, (gain, cost) = canvas(9.5, 2.2 + 0.5 * len(rows), 2, sharey=True, width_ratios=(3, 2))
+    figure, (gain, cost) = canvas(9, 2.4 + 0.5 * len(rows), 2, sharey=True, width_ratios=(3, 2))
 
     def draw(axes: Any, y: int, variant: Any, middle: float, low: float, high: float, label: str) -> None:
         colour, marker = marks[variant]
         axes.hlines(y, low, high, color=colour, linewidth=7, alpha=0.25)
         axes.plot(middle, y, marker=marker, color=colour, markersize=8, clip_on=False)
         side = "left" if middle == low else "right" if middle == high else "center"
-        axes.annotate(label, (middle, y), (2, 8), textcoords="offset points", ha=side, fontsize=9)
+        axes.annotate(label, (middle, y), (2, 8), textcoords="offset points", ha=side, size=9, bbox=_PAPER)
 
     for y, row in enumerate(rows.itertuples()):
         before = needed[(needed.variant == baseline) & (needed.temperature == row.temperature)]
         after = needed[needed.condition == row.condition]
         if row.variant == baseline:
-            gain.text(0, y, "baseline", ha="center", va="center", color="#666666", size=9, backgroundcolor="white")
+            gain.text(0, y, "baseline", ha="center", va="center", color="#666666", size=9, bbox=_PAPER)
         elif before.question.isin(after.question).any():
             change = stats.paired(before, after)
-            label = f"{change.mean * 100:+.0f} ({change.low * 100:+.0f} to {change.high * 100:+.0f})"
+            label = f"{change.mean * 100:+z.0f} ({change.low * 100:+z.0f} to {change.high * 100:+z.0f})"
             draw(gain, y, row.variant, change.mean, change.low, change.high, label)
             said.append(f"{row.condition}: {label} points")
             widest = max(widest, -change.low, change.high)
@@ -186,13 +191,13 @@ def paired_differences(trials: DataFrame, baseline: str | None = None) -> Chart:
     gain.set_xlabel(f"Percentage points against {_text(baseline, 25)}")
     gain.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x * 100:+.0f}" if abs(x) > 1e-9 else "0"))
     gain.set_yticks(range(len(rows)), [_text(name, 40) for name in rows.condition])
-    cost.set_xlabel("Share of trials with a call")
+    cost.set_xlabel("False calls, as a share of trials")
     _percent(cost, "x")
     for axes in (gain, cost):
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
-    _title(gain, f"Gain where a tool is needed (N = {needed.question.nunique()})")
-    _title(cost, f"False calls where none is (N = {no_tool.question.nunique()})")
+    _title(gain, f"What does it gain?\n{needed.question.nunique()} questions that need a tool")
+    _title(cost, f"What does it cost?\n{no_tool.question.nunique()} questions that need none")
     note = "Bars are 95% intervals over questions: paired t on the left, Wilson on the right."
     return Chart(figure, f"Paired differences from {baseline}. {'; '.join(said)}.", f"{caption(trials)} {note}")
 
@@ -208,10 +213,7 @@ def pass_k(trials: DataFrame) -> Chart:
         for row in named(stats.rates(varied, k), trials).itertuples():
             lines.setdefault(row.condition, {})[k] = row.rate
     figure, axes = canvas(8, 4.6)
-    ends = {
-        name: f"{line[1]:.0%} once, {line[max(line)]:.0%} {max(line)} times of {max(line)}"
-        for name, line in lines.items()
-    }
+    ends = {name: f"from {line[1]:.0%} to {line[max(line)]:.0%} at k = {max(line)}" for name, line in lines.items()}
     for (name, line), (colour, marker) in zip(lines.items(), cycle(_MARKS)):
         style = {"color": colour, "marker": marker, "lw": 2, "ms": 7, "clip_on": False}
         axes.plot(line.keys(), line.values(), label=f"{_text(name, 40)}: {ends[name]}", **style)

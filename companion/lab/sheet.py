@@ -46,7 +46,7 @@ def _check_header(line: int, header: list[str], known: list[str]) -> None:
 
 def _records(rows: Rows, header: list[str], required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
     for line, cells in rows:
-        if not any(cells := [cell.strip() for cell in cells]) or _names(cells) == header:
+        if not any(cells := [cell.replace("\xa0", " ").strip() for cell in cells]) or _names(cells) == header:
             continue
         if line > MAX_ROWS:
             raise ValueError(f"The file has more than {MAX_ROWS:,} lines. Split it.")
