@@ -134,7 +134,7 @@ def test_reasoning_survives_a_pause_a_save_and_a_load(serve, tmp_path):
 
 def test_a_forced_call_falls_back_to_a_schema(serve):
     def insist(run, tools):
-        return None if run.calls else Fix("no call", force=calculator)
+        return None if run.calls else Fix("no call", force=[calculator])
 
     spelled = says(f'{{"name": "calculator", "arguments": {SUM}}}')
     server = serve(response(says("41")), response(says("41")), response(spelled), response(says("42")))

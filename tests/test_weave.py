@@ -5,13 +5,19 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import nullcontext
 from datetime import datetime
 
 import pytest
+from typer.testing import CliRunner
 
 from companion import Agent, calls, scripted
+from companion.cli import app
 from companion.examples import Shop
 from companion.tracing import WeaveError, send_to_weave, weave_stub
+from tests.wire import completion
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:gql")  # weave calls it the old way
 
 KEY = "0123456789abcdef0123456789abcdef01234567"
 LOOKUPS = [calls("lookup_order", order_id=name) for name in ("DH1002", "DH9999", "nonsense")]
@@ -178,3 +184,17 @@ assert Completions.create is create and weave.get_client() is None and global_tr
 def test_nothing_is_patched_printed_or_reported():
     done = subprocess.run([sys.executable, "-c", ONLY_THE_STUB], capture_output=True, encoding="utf-8")
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("has_key", [True, False])
+def test_the_command_prints_the_run_whether_or_not_it_is_sent(serve, point_at, has_key):
+    model = serve(completion("Take one."))
+    point_at(serve({}).url, key="")
+    command = ["run", "--base-url", model.url, "--model", "m", "--prompt", "Hello", "--json", "--weave-project", "p"]
+    with weave_stub() if has_key else nullcontext() as stub:
+        done = CliRunner().invoke(app, command)
+    assert json.loads(done.stdout)["answer"] == "Take one."
+    if has_key:
+        assert done.exit_code == 0 and stub.calls[0]["id"] in done.stderr
+    else:
+        assert done.exit_code == 1 and "WANDB_API_KEY" in done.stderr
