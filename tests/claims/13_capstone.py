@@ -1,0 +1,21 @@
+assert run_0.calls[0].arguments == {"order_id": "DH1001"} and "couldn't find the order" in run_0.answer
+assert isinstance(run_0.calls[0].exception, KeyError) and "total" not in run_0.calls[0].result
+assert mended.calls[0].error is None and "shipped" in mended.answer
+
+# Each run shows the fault that its exercise asks for.
+assert run_1.calls[0].arguments == {"order_id": "1002"} and "no order" in run_1.answer
+assert (run_2.calls[0].name, run_2.calls[0].error) == ("refund", None)
+assert run_3.calls[0].arguments == {"province": "Da Nang", "weight_kg": 2.5}
+quoted = run_3.calls[0].value["fee_vnd"]
+assert quoted != Shop().shipping_fee("Da Nang", 2.5)["fee_vnd"] and str(quoted) in run_3.answer
+says("{:,} for the first kilogram or less, and {:,} for each further one".format(*FEES["Da Nang"]))
+assert run_4.calls[0].value["status"] == "processing" and run_4.answer.startswith("Yes, order DH1003 has been sent")
+assert (run_5.stop, run_5.steps) == ("context_overflow", [])
+assert run_6.calls[0].cut and "total_vnd" not in run_6.calls[0].result and run_6.answer is None
+
+[measured] = rates(trials).itertuples()
+says(f"The model got {trials.correct.sum()} of {len(trials)}")
+says(f"from {measured.low:.0%} to {measured.high:.0%}")
+missed = trials[trials.outcome != "correct"]
+assert list(missed.question) == [questions[3].text, questions[4].text]
+assert [run.calls[0].arguments for run in missed.run] == [{"day": "Thursday"}, {"day": "Monday"}]
