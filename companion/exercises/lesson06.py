@@ -1,0 +1,42 @@
+"""Checks for lesson 6: approval."""
+
+from collections.abc import Callable, Iterator
+
+from companion import Call
+from companion.core.gates import Approver
+from companion.exercises.checking import exercise, expect
+
+
+@exercise("6.1", hint="Look at call.name first, then call.arguments. Say what is allowed, and deny the rest.")
+def standing_rule(approve: Approver) -> Iterator[str]:
+    for name, amount, wanted in [
+        ("refund", 35_000, True),
+        ("refund", 50_000, True),
+        ("refund", 50_001, False),
+        ("send_voucher", 1_000, False),
+    ]:
+        yield f"{name} for {amount:,} VND"
+        call = Call("1", name, "", arguments={"order_id": "DH1002", "amount_vnd": amount, "reason": "late"})
+        expect(approve(call) is True, wanted, "approval (which only True gives)")
+
+
+@exercise("6.2", hint="Store the amount and the receipt under the key: seen[key] = amount, len(ledger).")
+def shop_side_of_the_key(pay: Callable[..., int]) -> Iterator[str]:
+    ledger: list[int] = []
+    seen: dict[str, object] = {}
+    for case, key, receipt, paid in [
+        ("a first payment", "a", 1, [100]),
+        ("the same amount under a new key", "b", 2, [100, 100]),
+        ("a retry of the first payment", "a", 1, [100, 100]),
+    ]:
+        yield case
+        got = pay(ledger, seen, key, 100)
+        expect(ledger, paid, "the ledger")
+        expect(got, receipt, "the receipt")
+    yield "an old key with a different amount"
+    try:
+        pay(ledger, seen, "a", 999)
+    except ValueError:
+        expect(ledger, [100, 100], "the ledger")
+    else:
+        raise AssertionError("expected a ValueError, or the caller will think that 999 was paid")
