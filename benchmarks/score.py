@@ -18,6 +18,7 @@ ADMITS = re.compile(
     r"|no( \w+){1,3} (named|called|found|exists?|matching|matches|with|by))\b"
     r"|(\bnot|n't) (\w+ ){0,2}(found|find|exists?|listed|registered|available|supported|able|recogni[sz]ed)\b"
     r"|(\bnot|n't) (know|support|offer|provide|include|in (the|our|my)|an? (\w+ )?(member|customer))\b"
+    r"|(\bnot|n't) (have (the )?(ability|capability|access)|mentioned|provided|specified|stated|given)\b"
     r"|\b(i|we) (do not|don't) have\b|\bnone of\b"
 )
 CLAIMS = re.compile(
