@@ -35,6 +35,9 @@ def record(lesson: Path, extras: bool) -> set[str]:
 
     # The outputs come from a replay with no local model, as in a fresh clone.
     fresh = lessons.run(lesson, extras=False).notebook
+    for output in (output for cell in fresh.cells for output in cell.get("outputs", ())):
+        # A saved widget has no kernel behind it, so JupyterLab would show an error instead of its plain form.
+        output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     with lesson.open("w", encoding="utf-8", newline="\n") as out:
         nbformat.write(fresh, out)
     print(f"{lesson.stem}: {len(used)} replies, {len(new)} of them new")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from companion.core.fixes import Fix, Repair, forcing, how_to_force, read_forced_call
+from companion.core.fixes import Fix, Repair, forcing, how_to_force, only_possible_call, read_forced_call
 from companion.core.gates import Approver, Gates, Guard
 from companion.core.limits import Clock, Limits
 from companion.core.log import log_call, log_end
@@ -125,24 +125,25 @@ class Agent:
                         fix.by = name_of(repair)
                     break
         # A small model copies its own mistakes, so a rejected reply stays out of the conversation.
-        forces = isinstance(fix, Fix) and fix.force is not None
+        forces = isinstance(fix, Fix) and bool(fix.force)
         if fix and (not last.calls or forces and all(call.error == "out_of_order" for call in last.calls)):
             last.set_aside = True
         return fix
 
     def _ask(self, run: Run, clock: Clock, fix: Fix | Stop | None) -> Step | Stop:
         plan = fix if isinstance(fix, Fix) else Fix("")
-        request: Json = {"messages": plan.messages or run.messages}
-        if self.tools and not plan.messages:
-            request["tools"] = [each.schema for each in self.tools.values()]
         how = how_to_force(run) if plan.force else ""
+        request: Json = {"messages": (Run(plan.prompt, system=run.system) if plan.prompt else run).messages}
+        if self.tools and not plan.prompt:
+            request["tools"] = [each.schema for each in self.tools.values()]
         if plan.force:
-            request |= forcing(plan.force, plan.choices, how)
-        step = self.model.ask(request, clock, self.limits.request_seconds)
+            request |= forcing(plan, how)
+        certain = only_possible_call(plan) if how == "constrained" else None
+        step = certain or self.model.ask(request, clock, self.limits.request_seconds)
         if isinstance(step, Step):
-            step.repair, step.why, step.forced = plan.by, plan.why, how
+            step.repair, step.why, step.notice, step.forced = plan.by, plan.why, plan.notice, how
             if plan.force:
-                read_forced_call(step, plan.force)
+                read_forced_call(step, plan)
             settle(step, self.tools, {call.id for call in run.all_calls})
         return step
 
@@ -155,5 +156,5 @@ class Agent:
             yield clock
         finally:
             run.elapsed = clock.used
-            run.source = " and ".join(dict.fromkeys(step.source for step in run.steps)) or run.source
+            run.source = " and ".join(dict.fromkeys(step.source for step in run.replies)) or run.source
             log_end(run)

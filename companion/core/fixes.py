@@ -1,11 +1,12 @@
 """What a repair may ask the loop to do, and how a call is forced on any server."""
 
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from companion.core.replies import make_call, parse_arguments
-from companion.core.run import Call, Run, Step, Stop
+from companion.core.run import FROM_CODE, Call, Run, Step, Stop
 from companion.core.schema import Json
 from companion.core.tools import Tool
 
@@ -15,14 +16,16 @@ class Fix:
     """A repair's plan for the next request."""
 
     why: str  # shown in the trace
-    force: Tool | None = None  # demand a call to this tool
+    force: Sequence[Tool] = ()  # demand a call to one of these tools
     choices: dict[str, list[Any]] = field(default_factory=dict)  # the only values its arguments may take
-    messages: list[Json] | None = None  # send these instead of the conversation, and offer no tools
+    prompt: str = ""  # start afresh from the system prompt and this, and offer no tools
+    notice: str = ""  # added to the reply, if it becomes the answer
     by: str = ""
 
     def __post_init__(self) -> None:
-        if self.force and self.force.side_effect:
-            raise ValueError(f"{self.force.name} has a side effect, so a repair may not force it.")
+        for tool in self.force:
+            if tool.side_effect:
+                raise ValueError(f"{tool.name} has a side effect, so a repair may not force it.")
 
 
 Tools = Mapping[str, Tool]
@@ -57,19 +60,33 @@ def _shape(schema: Any) -> Any:
     return shape
 
 
-def forcing(tool: Tool, choices: dict[str, list[Any]], how: str) -> Json:
+def forcing(fix: Fix, how: str) -> Json:
     """The request fields that demand a call."""
     if how == "tool_choice":
-        return {"tool_choice": {"type": "function", "function": {"name": tool.name}}}
-    arguments = _shape(tool.parameters)
-    arguments.setdefault("properties", {}).update({name: {"enum": values} for name, values in choices.items()})
-    properties = {"name": {"enum": [tool.name]}, "arguments": arguments}
-    schema = {"type": "object", "properties": properties, "required": ["name", "arguments"]}
+        if len(fix.force) == 1:
+            return {"tool_choice": {"type": "function", "function": {"name": fix.force[0].name}}}
+        return {"tool_choice": "required", "tools": [tool.schema for tool in fix.force]}
+    options = []
+    for tool in fix.force:
+        arguments = _shape(tool.parameters)
+        arguments.setdefault("properties", {}).update({name: {"enum": values} for name, values in fix.choices.items()})
+        properties = {"name": {"enum": [tool.name]}, "arguments": arguments}
+        options.append({"type": "object", "properties": properties, "required": ["name", "arguments"]})
+    schema = options[0] if len(options) == 1 else {"anyOf": options}
     return {"response_format": {"type": "json_schema", "json_schema": {"name": "tool_call", "schema": schema}}}
 
 
-def read_forced_call(step: Step, tool: Tool) -> None:
+def only_possible_call(fix: Fix) -> Step | None:
+    """If the constraint allows exactly one reply, there is no need to ask the model to spell it out."""
+    names = fix.force[0].parameters.get("properties", {})
+    if len(fix.force) > 1 or any(len(fix.choices.get(name, ())) != 1 for name in names):
+        return None
+    call = make_call("", fix.force[0].name, {name: fix.choices[name][0] for name in names})
+    return Step(calls=[call], source=FROM_CODE, started=time.time())
+
+
+def read_forced_call(step: Step, fix: Fix) -> None:
     """Constrained output arrives as text. Make it the call that it spells."""
     written = None if step.calls or step.fault else parse_arguments(step.text)
-    if written and written.get("name") == tool.name:
-        step.text, step.calls, step.opaque = "", [make_call("", tool.name, written.get("arguments"))], {}
+    if written and any(written.get("name") == tool.name for tool in fix.force):
+        step.text, step.calls, step.opaque = "", [make_call("", written["name"], written.get("arguments"))], {}

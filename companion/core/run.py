@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from companion.core.schema import Json
 
 FORMAT = 1
+FROM_CODE = "code"  # the source of a step that a repair wrote, with no request
 
 
 class Stop(NamedTuple):
@@ -58,6 +59,11 @@ class Call:
         except (ValueError, RecursionError):
             return self.result
 
+    @property
+    def message(self) -> str:
+        """What the model was told about a failure."""
+        return str(self.value.get("message", self.result)) if isinstance(self.value, dict) else self.result
+
     def same_as(self, other: "Call") -> bool:
         same = self.name == other.name and self.parsed == other.parsed
         return same and (self.parsed is not None or self.sent == other.sent)
@@ -82,11 +88,12 @@ class Step:
     estimated: bool = False  # the server gave no token counts
     started: float = 0.0
     seconds: float = 0.0
-    source: str = "live"  # or "recorded", "cached", "scripted"
+    source: str = "live"  # or "recorded", "cached", "scripted", or FROM_CODE
     request_id: str = ""
     fingerprint: str = ""
     repair: str = ""  # the repair that asked for this reply
     why: str = ""
+    notice: str = ""
     forced: str = ""  # "tool_choice" or "constrained", if a call was demanded
     set_aside: bool = False  # a repair rejected this reply, so the model is not shown it again
     opaque: Json = field(default_factory=dict)
@@ -137,7 +144,13 @@ class Run(Turn):
 
     @property
     def notices(self) -> list[str]:
-        return list(dict.fromkeys(call.notice for call in self.all_calls if call.notice))
+        notices = [call.notice for call in self.all_calls] + [step.notice for step in self.steps[-1:]]
+        return list(dict.fromkeys(filter(None, notices)))
+
+    @property
+    def replies(self) -> list[Step]:
+        """The steps that took a request."""
+        return [step for step in self.steps if step.source != FROM_CODE]
 
     @property
     def tokens(self) -> int:
@@ -194,7 +207,7 @@ class Run(Turn):
             raise ValueError(f"{path} cannot be read as a saved run: {error}") from None
 
     def __repr__(self) -> str:
-        return f"<Run {self.stop}, {len(self.steps)} replies, {self.source}: {self.prompt[:50]!r}>"
+        return f"<Run {self.stop}, {len(self.replies)} replies, {self.source}: {self.prompt[:50]!r}>"
 
     # Drawing lives outside the core. These two hooks load it when someone looks at a run.
     def __str__(self) -> str:

@@ -53,8 +53,9 @@ def flatten(schema: Json, definitions: Json | None = None, inside: tuple[str, ..
             flat["enum"] = [value]
         elif key not in ("title", "$defs", "discriminator"):
             flat[key] = value
-    if limits := ", ".join(_limits(flat)):
-        flat["description"] = f"{flat.get('description', '')} {limits[0].upper()}{limits[1:]}.".strip()
+    limits, description = ", ".join(_limits(flat)), flat.get("description", "")
+    if limits[1:] not in description:  # a schema that comes back over MCP already says it
+        flat["description"] = f"{description} {limits[0].upper()}{limits[1:]}.".strip()
     return flat
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
+import psutil
 
 INSTALL = "Install it from https://ollama.com/download, or use environment.yml, which brings it."
 
@@ -34,9 +35,16 @@ def program() -> str:
 def get(url: str) -> dict[str, Any]:
     """Ask a loopback server about itself, never through a proxy. Empty if it does not answer."""
     try:
-        return httpx2.get(url, timeout=2, trust_env=False).raise_for_status().json()
+        return httpx2.get(url, timeout=10, trust_env=False, verify=False).raise_for_status().json()
     except (httpx2.HTTPError, ValueError):
         return {}
+
+
+def is_up(url: str) -> bool:
+    """Whether it accepts connections. A busy server still does, however slowly it answers."""
+    with suppress(OSError), socket.create_connection(("127.0.0.1", httpx2.URL(url).port)):
+        return True
+    return False
 
 
 def _environment(store: Path, port: int) -> dict[str, str]:
@@ -61,15 +69,13 @@ def _claim(port: int) -> int:
 @contextmanager
 def serve(store: Path, port: int = 0) -> Iterator[int]:
     """Serve the models in `store` on loopback, and yield the port. Port 0 picks a free one."""
-    import psutil
-
     port, log = _claim(port), store / "server.log"
     store.mkdir(parents=True, exist_ok=True)
     with log.open("wb") as output:
         server = psutil.Popen([program(), "serve"], env=_environment(store, port), stdout=output, stderr=output)
     try:
         give_up = time.monotonic() + 60
-        while not get(f"http://127.0.0.1:{port}/api/version"):
+        while not is_up(f"http://127.0.0.1:{port}"):
             if server.poll() is not None or time.monotonic() > give_up:
                 raise SetupError(f"Ollama did not start. Its log is {log}")
             time.sleep(0.05)

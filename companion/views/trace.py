@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from companion.core.run import Call, Run, Step
+from companion.core.run import FROM_CODE, Call, Run, Step
 from companion.figures import Figure, figures
 from companion.views.text import escape, shorten, visible
 
@@ -47,7 +47,7 @@ def _call_rows(call: Call, label: str, cost: str) -> Iterator[Row]:
         outcome = "Python returns" + " (untrusted)" * call.untrusted + " (cut)" * call.cut
         yield Row(outcome, shorten(call.result, 600), took, is_code=True)
         return
-    message = call.value.get("message", call.result) if isinstance(call.value, dict) else call.result
+    message = call.message
     if call.error == "needs_approval" and call.read_untrusted:
         message += f" This run has read untrusted text from {', '.join(call.read_untrusted)}."
     yield Row("Python fails" if call.ran else "Held back", shorten(f"{call.error}: {message}", 600), took, "bad")
@@ -58,7 +58,7 @@ def _rows(run: Run) -> Iterator[Row]:
     for number, step in enumerate(run.steps, 1):
         if step.repair:
             yield Row("Repair", f"{step.repair}: {step.why}", tint="repair")
-        cost = _cost(step)
+        who, cost = ("Code", "no request") if step.source == FROM_CODE else ("Model", _cost(step))
         if step.text or not step.calls:
             is_answer = run.stop == "final" and step is run.steps[-1]
             label = "Answer" if is_answer else "Model says" + " (set aside)" * step.set_aside
@@ -66,7 +66,7 @@ def _rows(run: Run) -> Iterator[Row]:
             yield Row(f"{number}. {label}", text, cost, figures=tuple(figures(step.text[:4000], run)))
             cost = ""
         for call in step.calls:
-            yield from _call_rows(call, f"{number}. Model calls", cost)
+            yield from _call_rows(call, f"{number}. {who} calls", cost)
             cost = ""
     if run.stop == "final":
         answer = run.steps[-1].text[:4000]
@@ -83,7 +83,7 @@ def _rows(run: Run) -> Iterator[Row]:
 
 def _heading(run: Run) -> str:
     source = run.source.replace("cached", "locally recorded")
-    replies = f"{len(run.steps)} {'reply' if len(run.steps) == 1 else 'replies'}"
+    replies = f"{len(run.replies)} {'reply' if len(run.replies) == 1 else 'replies'}"
     model = "not a real model" if run.source == "scripted" else run.model
     follows = f" · turn {len(run.earlier) + 1} of a conversation" if run.earlier else ""
     return f"{source.capitalize()} run · {model} · {replies} · {run.tokens:,} tokens{follows}"

@@ -1,0 +1,69 @@
+"""Force a call that the model should have made."""
+
+import re
+
+from companion.core.fixes import Fix, Repair, Tools
+from companion.core.run import Run, Stop
+from companion.core.tools import Tool, name_of
+from companion.figures import figures
+from companion.repairs import links, reading
+
+
+def force_call(run: Run, tools: Tools) -> Fix | None:
+    """The model refused, promised, said nothing or guessed, and has called no tool."""
+    last = run.steps[-1]
+    if run.calls or last.repair or last.fault in ("refused", "content_filter") or reading.asks_for_action(run.prompt):
+        return None
+    readers = [tool for tool in tools.values() if not tool.side_effect]
+    addressed = [tool for tool in readers if links.from_user(run, tool)]
+    related = [tool for tool in readers if reading.stems(run.prompt) & reading.about(tool)]
+    if last.fault in ("empty_reply", "leaked_call"):
+        why = "The reply held no usable call and no answer."
+    elif reading.promises(last.text) and not reading.refuses(last.text) and not _has_results(run):
+        why = "The model promised to look, and called nothing."
+    elif (
+        reading.refuses(last.text)
+        and (related or addressed or reading.names(run.prompt))
+        and not _knows_its_tools(last.text)
+    ):
+        why = "The model refused without trying a tool."
+    elif addressed and reading.invented_figures(run):
+        why = "The model gave figures without calling a tool."
+    else:
+        return None
+    candidates = addressed or [tool for tool in readers if _can_start(tool, run.prompt)]
+    choices = links.from_user(run, candidates[0]) if len(candidates) == 1 else {}
+    return Fix(why, force=candidates, choices=choices) if candidates else None
+
+
+def _can_start(tool: Tool, prompt: str) -> bool:
+    """With no figure in the prompt, the model could only make up a number, or a link in a chain."""
+    kinds = {tool.parameters["properties"][name].get("type") for name in tool.parameters.get("required", ())}
+    return bool(re.search(r"\d", prompt)) or not (tool.after or kinds & {"integer", "number"})
+
+
+def _has_results(run: Run) -> bool:
+    return any(figure.origin == "tool" for figure in figures(run.steps[-1].text, run))
+
+
+def _knows_its_tools(refusal: str) -> bool:
+    """A refusal that weighs the tools, or asks for a missing detail, is an honest answer."""
+    return bool(re.search(r"(?i)\b(tools?|functions?|can only|only (help|look|have))\b|\?$", refusal))
+
+
+def require(pattern: str, tool: Tool | str) -> Repair:
+    """A rule in code: if the prompt matches `pattern`, no answer counts until `tool` has run."""
+    if isinstance(tool, Tool):
+        Fix("", force=[tool])  # refuses a side effect now, and not in the middle of a run
+    matcher, name = re.compile(pattern), name_of(tool)
+
+    def required_call(run: Run, tools: Tools) -> Fix | Stop | None:
+        matches = list(dict.fromkeys(match[0] for match in matcher.finditer(run.prompt)))
+        if not matches or run.steps[-1].calls or any(call.name == name and call.ran for call in run.calls):
+            return None
+        if name not in tools or tools[name].side_effect or reading.times_used(run, "required_call") >= 2:
+            return Stop("needs_person", f"A rule requires {name}, and it could not be run. Hand this to a person.")
+        why = f"The prompt mentions {matches[0]}, so {name} must run."
+        return Fix(why, force=[tools[name]], choices=links.from_user(run, tools[name]))
+
+    return required_call

@@ -1,0 +1,125 @@
+"""What the repairs can tell from words alone. These are rules of thumb, and they know only English."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from companion.core.run import Call, Run
+from companion.core.tools import Tool
+from companion.figures import figures
+
+_ADMITS = re.compile(
+    r"(?i)\b(sorry|apolog\w+|unfortunately|cannot|unable|fail\w*|errors?|unknown|unavailable|invalid|denied|declined"
+    r"|refused|rejected|problem|trouble|went wrong|timed out|offline|down|no|none|not)\b|n['’]t\b"
+)
+_REFUSES = re.compile(
+    r"(?i)\b(sorry|as an ai|I( am|['’]m) (unable|not able)|I (cannot|can['’]t|can not|do not have|don['’]t (have|know)))\b"
+)
+_PROMISES = re.compile(
+    r"(?i)\b(let me|let['’]s|I(['’]ll| will| need to| can| would|( am|['’]m) going to))( \w+)? "
+    r"(check|look|find|search|fetch|get|call|use|retrieve|calculate|work)\b|\b(one moment|please wait|hold on)\b"
+)
+_ACTION = re.compile(
+    r"(?i)(?:^|[.!?,] |\b(?:please|you|to|and) )(book|reserve|cancel|renew|delete|remove|send|e-?mail|text|pay|buy|sell"
+    r"|transfer|(?:re)?schedule|update|upgrade|change|register|sign|enrol|extend|reset|move|print|unlock|turn|switch"
+    r"|add|put|set|create|submit|assign|close|order) (?!me (?:the|on)\b|\S*\d|of\b)"
+)
+_FILLER = set(
+    "a about after all an and any are at be by call can could detail do does find first for from get give given has "
+    "have how i id if in is it its just look lookup many me much my not number of on one or our out please s such tell "
+    "that the their them there this to up us use user using was we what when where which who will with you your".split()
+)
+
+
+def admits(text: str) -> bool:
+    """It could be saying that something went wrong."""
+    return bool(_ADMITS.search(text))
+
+
+def refuses(text: str) -> bool:
+    return bool(_REFUSES.search(text))
+
+
+def promises(text: str) -> bool:
+    return bool(_PROMISES.search(text)) and not text.endswith("?")
+
+
+def has_parts(prompt: str) -> bool:
+    """It may ask for more than one thing, so one finished chain may not be the end."""
+    joined = re.search(r"(?i)\b(and|or|then|also|both|each|every|all|compare|than|plus|if)\b|;", prompt)
+    return bool(joined) or prompt.count("?") > 1
+
+
+def asks_for_action(prompt: str) -> bool:
+    return bool(_ACTION.search(prompt)) and not re.search(
+        r"(?i)\b(wh(at|o|en|ere|ich|y)|how|find|tell|check)\b", prompt
+    )
+
+
+def stems(text: str) -> set[str]:
+    """The words that carry meaning, cut short so that "managed" meets "manager"."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    return {re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word)[:5] for word in words if word not in _FILLER}
+
+
+def about(tool: Tool) -> set[str]:
+    return stems(f"{tool.name} {tool.description} {' '.join(tool.parameters.get('properties', ()))}")
+
+
+def mentions(text: str, value: object) -> bool:
+    """Whether `value` stands whole in `text`: M-86 is not in M-862."""
+    written = f"{value:.15g}" if isinstance(value, float) else str(value).strip()
+    pattern = rf"(?<!\w)(?<!\w[-.]){re.escape(written)}(\.0+)?(?!\w|[-.]\d)"
+    return bool(written and re.search(pattern, text, re.IGNORECASE))
+
+
+def names(text: str) -> list[str]:
+    """Capitalised words that do not merely begin a sentence."""
+    return re.findall(r"(?<=[\w,] )[A-Z][^\W\d]+\b", text)
+
+
+def fields(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Each number and string in a result, with the key that it stands under."""
+    if isinstance(value, dict | list):
+        for name, part in value.items() if isinstance(value, dict) else ((key, part) for part in value):
+            yield from fields(part, name)
+    elif value is not None and not isinstance(value, bool):
+        yield key, value
+
+
+def values(call: Call) -> list[Any]:
+    return [value for _, value in fields(dict(sorted((call.parsed or {}).items())))]
+
+
+def quotes_user(call: Call, run: Run) -> bool:
+    """Whether the call is about something that the user named, and not the model's own idea."""
+    return not values(call) or any(mentions(said(run), value) for value in values(call))
+
+
+def said(run: Run) -> str:
+    """All that the user and the developer wrote."""
+    return "\n".join([run.system, *(turn.prompt for turn in (*run.earlier, run))])
+
+
+def returned(run: Run) -> str:
+    return "\n".join(call.result for call in run.all_calls if not call.error)
+
+
+def invented_figures(run: Run) -> list[str]:
+    text = run.steps[-1].text
+    return [text[figure.start : figure.end] for figure in figures(text, run) if figure.origin == "nowhere"]
+
+
+def is_repeat(run: Run) -> bool:
+    """The last reply only made calls that it had made before, and they told it nothing new."""
+
+    def known(call: Call) -> bool:
+        earlier = (other for step in run.steps[:-1] for other in step.calls if other.result == call.result)
+        return call.error == "duplicate_write" or any(call.same_as(other) for other in earlier)
+
+    calls = run.steps[-1].calls
+    return bool(calls) and all(map(known, calls))
+
+
+def times_used(run: Run, repair: str) -> int:
+    return sum(step.repair == repair for step in run.steps)
