@@ -102,6 +102,14 @@ def test_recorded_replies_keep_their_length_and_do_not_overlap():
     assert second[1] - second[0] == pytest.approx(3)
 
 
+def test_a_call_that_a_repair_wrote_is_not_counted_as_a_request():
+    run = run_of(LOOKUPS[0], "Done")
+    run.steps[0].source = "code"
+    root, *children = sent(run)
+    assert [call["op_name"] for call in children] == ["repair", "lookup_order", "model_request"]
+    assert root["summary"]["usage"]["scripted"]["requests"] == 1
+
+
 def test_a_failed_request_and_its_run_are_marked():
     assert [failure(call) for call in sent(run_of(500))] == ["model_request_failed"] * 2
 

@@ -35,7 +35,7 @@ def log_end(run: Run) -> None:
             "stop": run.stop,
             "detail": run.detail,
             "answer": run.answer,
-            "replies": len(run.steps),
+            "replies": len(run.replies),
             "tokens": run.tokens,
             "seconds": round(run.seconds, 4),
         }

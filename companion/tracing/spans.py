@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from companion.core.run import Run
+from companion.core.run import FROM_CODE, Run
 from companion.core.schema import Json
 
 
@@ -28,15 +28,16 @@ def _children(run: Run) -> Iterator[Span]:
         delay += step.seconds if step.source in ("recorded", "cached") else 0
         # A repair may send messages of its own, and the run does not keep those.
         asked = {"messages": replace(run, steps=run.steps[:number]).messages}
+        usage = {"requests": 1, "prompt_tokens": step.input_tokens, "completion_tokens": step.output_tokens}
         yield Span(
-            "model_request",
+            "repair" if step.source == FROM_CODE else "model_request",
             start,
             start + step.seconds,
             {"repair": step.repair, "why": step.why} if step.repair else asked,
             {"text": step.text, "calls": [{"name": call.name, "arguments": call.sent} for call in step.calls]},
             (step.fault, "The reply cannot be used as an answer.") if step.fault else None,
             {"source": step.source, "request_id": step.request_id},
-            {"requests": 1, "prompt_tokens": step.input_tokens, "completion_tokens": step.output_tokens},
+            {} if step.source == FROM_CODE else usage,
         )
         for call in step.calls:
             began = call.started + delay if call.ran else start + step.seconds
