@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.contenders import CONTENDERS
+from benchmarks.parts import PARTS
 from benchmarks.results_file import BenchmarkError, read
 from benchmarks.success import measure
 from benchmarks.summary import summarise
-from benchmarks.tasks import PARTS
 from companion.sources import local
 from companion.sources.course_model import COURSE
 from companion.sources.ollama import SetupError

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchmarks.tasks import SYSTEM
 from companion import Tool
+from companion.practice.tasks import SYSTEM
 
 os.environ.update(
     OPENAI_AGENTS_DISABLE_TRACING="1",

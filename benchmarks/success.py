@@ -10,9 +10,10 @@ from tqdm import tqdm
 from benchmarks import results_file
 from benchmarks.contenders import CONTENDERS, SAMPLING, UNORDERED, Ask, Setup, Stopped
 from benchmarks.loopback import Meter, listen
+from benchmarks.parts import PARTS
 from benchmarks.results_file import BenchmarkError, Row
-from benchmarks.score import score
-from benchmarks.tasks import SYSTEM, Task, load
+from companion.practice.score import score
+from companion.practice.tasks import SYSTEM, Task
 from companion.sources import ollama
 
 CAP = 8
@@ -32,7 +33,7 @@ def measure(part: str, contenders: list[str], base_url: str, model: str, out: Pa
         }
         rows = results_file.begin(out, settings | SAMPLING | {"cap": CAP, "system": SYSTEM}, resume)
         done = {(row["contender"], row["question"]) for row in rows}
-        for (number, toolset), name in product(enumerate(load(part), 1), contenders):
+        for (number, toolset), name in product(enumerate(PARTS[part], 1), contenders):
             if not (tasks := [task for task in toolset.tasks if (name, task.question) not in done]):
                 continue
             ran: list[str] = []

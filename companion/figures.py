@@ -85,9 +85,11 @@ def _combined(known: list[float], results: list[str], unit: str) -> Iterator[flo
     for name, value in re.findall(r'"([^"]{1,60})": "?-?(\d+(?:\.\d+)?)?', text):
         fields.setdefault(name, []).append(float(value or 0))
     lists = re.findall(r"\[([^\[\]{}]*)\]", text)
-    yield from (float(items.count(",") + 1 if items else 0) for items in lists)
-    for values in filter(lambda values: len(values) > 1, [*fields.values(), *map(numbers, lists)]):
-        yield from (*accumulate(values), sum(values) / len(values), len(values))
+    columns = [values for values in (*fields.values(), *map(numbers, lists)) if len(values) > 1]
+    for values in columns:
+        yield from (*accumulate(values), sum(values) / len(values))
+    if not any(re.match(pattern, unit) for pattern in _CONVERSIONS):  # "2 results" is a count, "2 hours" is not
+        yield from (*map(len, columns), *(items.count(",") + 1 if items else 0 for items in lists))
 
 
 def figures(text: str, run: Run) -> list[Figure]:

@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import re
+import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -84,7 +85,7 @@ def run(lesson: Path, extras: bool = True, **environment: str) -> Outcome:
         client = NotebookClient(
             notebook, timeout=None, record_timing=False, coalesce_streams=True, store_widget_state=False
         )
-        client.execute(cwd=folder, env=env)
+        client.execute(cwd=folder, env=env, stderr=subprocess.DEVNULL)
     notebook.cells, notebook.metadata = own, metadata
     for number, cell in enumerate((cell for cell in own if cell.cell_type == "code"), 1):
         for counted in (cell, *cell.outputs):

@@ -6,11 +6,12 @@ import pytest
 from benchmarks.__main__ import main
 from benchmarks.contenders import CONTENDERS, SAMPLING, Setup
 from benchmarks.loopback import Meter, completion, listen, refusal
+from benchmarks.parts import PARTS
 from benchmarks.results_file import read
 from benchmarks.summary import summarise
-from benchmarks.tasks import SYSTEM, load
+from companion.practice.tasks import SYSTEM
 
-LIBRARY = load("development")[0]
+LIBRARY = PARTS["development"][0]
 MODULES = {"pydantic-ai": "pydantic_ai", "langchain": "langchain.agents", "openai-agents": "agents"}
 
 

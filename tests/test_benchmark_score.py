@@ -2,10 +2,11 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.score import score, states
-from benchmarks.tasks import PARTS, ask, load
+from benchmarks.parts import PARTS
+from companion.practice.score import score, states
+from companion.practice.tasks import ask
 
-LIBRARY, VET, AIRLINE, OFFICE = load("development")
+LIBRARY, VET, AIRLINE, OFFICE = PARTS["development"]
 FINE, MISSING, UNOFFERED, SALARY = LIBRARY.tasks[3], LIBRARY.tasks[7], VET.tasks[7], OFFICE.tasks[7]
 
 
@@ -32,9 +33,9 @@ def faults(toolset):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_each_part_has_the_same_mix_of_solvable_tasks(part):
-    found = [list(faults(toolset)) for toolset in load(part)]
-    mixes = [Counter(task.kind for task in toolset.tasks) for toolset in load(part)]
-    missing = [bool(t.needs) for toolset in load(part) for t in toolset.tasks if t.fact is None]
+    found = [list(faults(toolset)) for toolset in PARTS[part]]
+    mixes = [Counter(task.kind for task in toolset.tasks) for toolset in PARTS[part]]
+    missing = [bool(t.needs) for toolset in PARTS[part] for t in toolset.tasks if t.fact is None]
     assert found == [[]] * 4
     assert mixes == [{"one call": 2, "chain of two": 3, "chain of three": 1, "no tool": 1, "cannot be done": 1}] * 4
     assert sorted(missing) == [False, False, True, True]

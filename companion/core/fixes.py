@@ -18,6 +18,7 @@ class Fix:
     why: str  # shown in the trace
     force: Sequence[Tool] = ()  # demand a call to one of these tools
     choices: dict[str, list[Any]] = field(default_factory=dict)  # the only values its arguments may take
+    mechanical: bool = False  # the call only passes values on, so code may write it if `choices` leave no choice
     prompt: str = ""  # start afresh from the system prompt and this, and offer no tools
     notice: str = ""  # added to the reply, if it becomes the answer
     by: str = ""
@@ -79,7 +80,7 @@ def forcing(fix: Fix, how: str) -> Json:
 def only_possible_call(fix: Fix) -> Step | None:
     """If the constraint allows exactly one reply, there is no need to ask the model to spell it out."""
     names = fix.force[0].parameters.get("properties", {})
-    if len(fix.force) > 1 or any(len(fix.choices.get(name, ())) != 1 for name in names):
+    if not fix.mechanical or any(len(fix.choices.get(name, ())) != 1 for name in names):
         return None
     call = make_call("", fix.force[0].name, {name: fix.choices[name][0] for name in names})
     return Step(calls=[call], source=FROM_CODE, started=time.time())

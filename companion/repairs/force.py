@@ -5,7 +5,7 @@ import re
 from companion.core.fixes import Fix, Repair, Tools
 from companion.core.run import Run, Stop
 from companion.core.tools import Tool, name_of
-from companion.figures import figures
+from companion.figures import figures, numbers
 from companion.repairs import links, reading
 
 
@@ -27,13 +27,21 @@ def force_call(run: Run, tools: Tools) -> Fix | None:
         and not _knows_its_tools(last.text)
     ):
         why = "The model refused without trying a tool."
-    elif addressed and reading.invented_figures(run):
+    elif (addressed or _expects_a_lookup(run.prompt, readers)) and reading.invented_figures(run):
         why = "The model gave figures without calling a tool."
     else:
         return None
     candidates = addressed or [tool for tool in readers if _can_start(tool, run.prompt)]
     choices = links.from_user(run, candidates[0]) if len(candidates) == 1 else {}
     return Fix(why, force=candidates, choices=choices) if candidates else None
+
+
+def _expects_a_lookup(prompt: str, tools: list[Tool]) -> bool:
+    """Whether a figure in the answer should have come from a tool, and not from general knowledge."""
+    asked, is_specific = reading.stems(prompt), bool(reading.names(prompt) or numbers(prompt))
+    if len(numbers(prompt)) > 1:
+        asked |= reading.stems("calculate compute arithmetic")
+    return is_specific and any(asked & reading.about(tool) for tool in tools)
 
 
 def _can_start(tool: Tool, prompt: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from companion.core.fixes import Tools
 from companion.core.run import Call, Run
 from companion.core.tools import Tool
-from companion.figures import numbers
+from companion.figures import figures, numbers
 from companion.repairs.reading import fields, mentions, returned, said, stems
 
 _ID_NAME = re.compile(r"(^|_)(ids?|code|key|ref|reference|number|no|url|sku|slug|isbn|handle)$|[a-z]Id$")
@@ -72,7 +72,7 @@ def _links(call: Call, tool: Tool, sources: list[Call]) -> list[tuple[str, Any]]
         [(name, value) for name, value in free if is_id(name) and value != ""]
         or [(name, value) for name, value in required if name in keys and not is_name(value)]
         or [(name, value) for name, value in required if isinstance(value, float)]
-        or (required or free)[:1]
+        or [(name, value) for name, value in required or free if not (sources and " " in str(value))][:1]
     )
 
 
@@ -85,6 +85,10 @@ def invented(call: Call, run: Run, tools: Tools) -> str | None:
     results, words = returned(run), said(run)
     for name, value in _links(call, tool, sources):
         if mentions(results, value) or _is_rounded(value, f"{results} {words}"):
+            continue
+        # An amount, unlike an id or a position that a tool supplied, may be worked out from the results.
+        is_amount = sources and isinstance(value, int | float) and not is_id(name) and not mentions(results, name)
+        if is_amount and all(figure.origin != "nowhere" for figure in figures(f"{value:.15g}", run)):
             continue
         owners = [t.name for t in tools.values() if any(value in values for values in from_user(run, t).values())]
         misplaced = (owners and tool.name not in owners) or (is_id(name) and is_name(value))

@@ -13,7 +13,8 @@ _ADMITS = re.compile(
     r"|refused|rejected|problem|trouble|went wrong|timed out|offline|down|no|none|not)\b|n['’]t\b"
 )
 _REFUSES = re.compile(
-    r"(?i)\b(sorry|as an ai|I( am|['’]m) (unable|not able)|I (cannot|can['’]t|can not|do not have|don['’]t (have|know)))\b"
+    r"(?i)\b(sorry|as an ai|I( am|['’]m) (unable|not able)"
+    r"|I (cannot|can['’]t|can not|do not have|don['’]t (have|know)))\b"
 )
 _PROMISES = re.compile(
     r"(?i)\b(let me|let['’]s|I(['’]ll| will| need to| can| would|( am|['’]m) going to))( \w+)? "
@@ -24,10 +25,10 @@ _ACTION = re.compile(
     r"|transfer|(?:re)?schedule|update|upgrade|change|register|sign|enrol|extend|reset|move|print|unlock|turn|switch"
     r"|add|put|set|create|submit|assign|close|order) (?!me (?:the|on)\b|\S*\d|of\b)"
 )
-_FILLER = set(
-    "a about after all an and any are at be by call can could detail do does find first for from get give given has "
-    "have how i id if in is it its just look lookup many me much my not number of on one or our out please s such tell "
-    "that the their them there this to up us use user using was we what when where which who will with you your".split()
+_FILLER = re.compile(
+    "a|about|after|all|an|and|any|are|at|be|by|call|can|could|detail|do|does|find|first|for|from|get|give|given|has"
+    "|have|how|i|id|if|in|is|it|its|just|look|lookup|many|me|much|my|not|number|of|on|one|or|our|out|please|s|such|tell"
+    "|that|the|their|them|there|this|to|up|us|use|user|using|was|we|what|when|where|which|who|will|with|you|your"
 )
 
 
@@ -42,6 +43,11 @@ def refuses(text: str) -> bool:
 
 def promises(text: str) -> bool:
     return bool(_PROMISES.search(text)) and not text.endswith("?")
+
+
+def dodges(text: str) -> bool:
+    """A promise, or a stock refusal that gives no reason."""
+    return promises(text) or bool(re.search(r"(?i)(can['’]t|cannot) (assist|help) with that\.?$|\bas an AI\b", text))
 
 
 def has_parts(prompt: str) -> bool:
@@ -59,7 +65,7 @@ def asks_for_action(prompt: str) -> bool:
 def stems(text: str) -> set[str]:
     """The words that carry meaning, cut short so that "managed" meets "manager"."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
-    return {re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word)[:5] for word in words if word not in _FILLER}
+    return {re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word)[:5] for word in words if not _FILLER.fullmatch(word)}
 
 
 def about(tool: Tool) -> set[str]:
@@ -103,6 +109,12 @@ def said(run: Run) -> str:
 
 def returned(run: Run) -> str:
     return "\n".join(call.result for call in run.all_calls if not call.error)
+
+
+def news(run: Run) -> list[str]:
+    """The result fields whose values the last reply passes on, leaving out what the user already knew."""
+    found = (pair for call in run.all_calls if not call.error for pair in fields(call.value))
+    return [key for key, value in found if mentions(run.steps[-1].text, value) and not mentions(run.prompt, value)]
 
 
 def invented_figures(run: Run) -> list[str]:

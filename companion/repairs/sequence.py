@@ -8,7 +8,7 @@ from companion.core.tools import Tool
 from companion.figures import figures
 from companion.repairs import links, reading
 from companion.repairs.answers import from_results
-from companion.repairs.reading import about, mentions, stems
+from companion.repairs.reading import about, stems
 
 
 @with_check(links.invented)
@@ -83,7 +83,7 @@ def _towards(goal: Tool, run: Run, tools: Tools, why: str) -> Fix | None:
             dead_end = any(call.name == goal.name and call.ran and call.error for call in run.calls) and not fresh
             if goal.side_effect or dead_end or len(tries) >= 2:
                 return None
-            return Fix(why, force=[goal], choices=given | links.from_results(fresh, goal))
+            return Fix(why, force=[goal], choices=given | links.from_results(fresh, goal), mechanical=True)
         goal = waits_for[0]
     return None
 
@@ -114,7 +114,7 @@ def _left_undone(run: Run, tools: Tools) -> Tool | None:
     if last.calls or last.fault:
         chose_its_end = last.forced and any(call.name == done[-1].name and call.error for call in run.calls)
         return None if answerable or chose_its_end else best
-    return None if _rests_on(found, run) or (answerable and called - set(best.after)) else best
+    return None if _rests_on_results(run) or (answerable and called - set(best.after)) else best
 
 
 def _is_choice(found: list[tuple[str, object]]) -> bool:
@@ -122,15 +122,15 @@ def _is_choice(found: list[tuple[str, object]]) -> bool:
     return len({key for key, _ in found}) < len(found)
 
 
-def _rests_on(found: list[tuple[str, object]], run: Run) -> bool:
+def _rests_on_results(run: Run) -> bool:
     """Whether the reply passes on something that a tool found, other than an id that only leads onwards."""
     text, sources = run.steps[-1].text, f"{reading.said(run)} {reading.returned(run)}"
     if reading.promises(text) or reading.invented_figures(run):
         return False
-    news = [(key, value) for key, value in found if mentions(text, value) and not mentions(run.prompt, value)]
+    news = reading.news(run)
     asks_for_id = re.search(r"(?i)\b(id|code|number(?! of)|reference|link|url)\b", run.prompt)
     kinds = stems(" ".join(re.findall(r"(?i)\b(?:which|what) (\w+)", run.prompt)))
-    ids = [key for key, _ in news if links.is_id(key) and not asks_for_id and not stems(key) & kinds]
+    ids = [key for key in news if links.is_id(key) and not asks_for_id and not stems(key) & kinds]
     if (ids or any(step.repair for step in run.steps)) and any(n not in sources for n in reading.names(text)):
         return False
     return len(news) > len(ids) or (not ids and any(f.origin != "user" for f in figures(text, run)))

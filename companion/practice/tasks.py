@@ -1,17 +1,15 @@
-"""What a task and a tool set are. The sets themselves are in `development.py` and `unseen.py`."""
+"""What a task and a tool set are."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import wraps
-from importlib import import_module
 from typing import Any, Literal
 
-from companion import Tool, ToolError, tool
+from companion.core.tools import Tool, ToolError, tool
 
 Function = Callable[..., dict[str, Any]]
 Kind = Literal["one call", "chain of two", "chain of three", "no tool", "cannot be done"]
 
-PARTS = ("unseen", "development")
 SYSTEM = "You are a helpful assistant. Use the tools when you need them, and answer the user briefly."
 
 
@@ -64,10 +62,6 @@ class ToolSet:
     def tools(self, ran: list[str], after: bool = True) -> list[Tool]:
         """The functions as companion tools. Each adds its name to `ran` when it really runs."""
         return [tool(_watched(f, ran), after=self.after.get(f) if after else None) for f in self.functions]
-
-
-def load(part: str) -> list[ToolSet]:
-    return import_module(f"benchmarks.{part}").SETS
 
 
 def look_up(what: str, wanted: object, fields: str, rows: Mapping[Any, tuple[Any, ...]]) -> dict[str, Any]:

@@ -1,0 +1,46 @@
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+from companion.core.tools import Tool, ToolError
+from companion.exercises.checking import exercise, expect
+
+
+@exercise("3.1", hint="Follow `Weight`: Annotated[str, Field(pattern=...)]. Anchor the pattern with ^ and $.")
+def limits_on_a_signature(rate_order: Any) -> Iterator[str]:
+    assert isinstance(rate_order, Tool), "keep the @tool line above the function"
+    good = [("DH1002", 1), ("DH9999", 5)]
+    bad = [
+        ("1002", 3),
+        ("DH12", 3),
+        ("DH1001; DROP TABLE orders", 3),
+        ("xDH1001", 3),
+        *(("DH1002", n) for n in (0, 6, 2.5)),
+    ]
+    for order_id, stars in good + bad:
+        yield f"order_id={order_id!r}, stars={stars}"
+        try:
+            rate_order.validate({"order_id": order_id, "stars": stars})
+        except ToolError as error:
+            assert (order_id, stars) in bad, f"this should pass, but the gate said: {error}"
+        else:
+            assert (order_id, stars) in good, "this should be refused, and it passed the gate"
+
+
+@exercise("3.2", hint="Use the query with the ?. Each row is a tuple, so take its first item.")
+def defends_itself(orders_of: Any) -> Iterator[str]:
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE TABLE orders (id, customer)")
+        db.executemany("INSERT INTO orders VALUES (?, ?)", [("DH1", "An"), ("DH2", "O'Brien"), ("DH3", "An")])
+        for customer, orders in [("An", ["DH1", "DH3"]), ("O'Brien", ["DH2"])]:
+            yield f"the customer {customer}"
+            expect(orders_of(db, customer), orders)
+        for customer in ("Nobody", "x' OR '1'='1"):
+            yield f"the customer {customer}"
+            try:
+                returned = orders_of(db, customer)
+            except ToolError as error:
+                assert customer in str(error), "the ToolError should name the customer"
+            else:
+                raise AssertionError(f"expected a ToolError, but it returned {returned!r}")
