@@ -1,0 +1,27 @@
+from companion.exercises.lesson02 import ordinary_runs
+
+assert [each.name for each in first.calls] == ["geocode_city"]
+assert "sunny" in first.answer and "sunny" not in first.calls[0].result
+
+asked = [each["function"]["name"] for message in messages for each in message.get("tool_calls") or []]
+assert (stop, asked) == ("max_steps", ["geocode_city", "get_weather", "get_weather"])
+chance = run.calls[-1].value["tomorrow"]["rain_chance_percent"]
+assert run.steps[-1].text == answer_from_results(messages) and f"{chance}%" in run.answer
+says(f"the {chance}% is the tool's own figure")
+assert all(f"{chance}%" in other.answer and any(step.repair for step in other.steps) for other in others)
+says(f"All {len(others)} reach the {chance}%")
+
+assert [each.name for each in manual.calls] == ["search_docs", "fetch_doc_page"]
+assert manual.steps[1].set_aside and "hours" in manual.steps[1].text and manual.steps[2].repair == "tool_order"
+assert [each.error for each in both.steps[0].calls] == [None, None] and both.stop == "leaked_call"
+assert (failed.stop, failed.answer, len(failed.steps)) == ("model_request_failed", None, 1)
+says("(Yao et al., 2022)")  # a citation, not a result
+
+
+def package_loop(model, tools, messages, max_steps):
+    done = Agent(model, tools, limits=Limits(max_steps=max_steps), repairs=()).run(messages[0]["content"])
+    messages[:] = done.messages
+    return done.stop
+
+
+assert list(ordinary_runs(loop)) == list(ordinary_runs(package_loop))
