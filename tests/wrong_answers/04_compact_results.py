@@ -1,0 +1,17 @@
+# %% 4.1 forgets None
+def wettest_hour(payload):
+    chances = payload["hourly"]["precipitation_probability"]
+    return {"time": payload["hourly"]["time"][chances.index(max(chances))], "rain_chance_percent": max(chances)}
+
+
+check("4.1", wettest_hour)
+
+
+# %% 4.2 turns unknown into zero
+def careful(payload):
+    if payload.get("error"):
+        raise ToolError(payload["reason"])
+    return {"rain_chance_percent": payload["daily"]["precipitation_probability_max"][1] or 0}
+
+
+check("4.2", careful)
