@@ -48,7 +48,7 @@ def test_the_soft_defence_reaches_the_model():
 
 
 def test_the_control_shows_up_a_model_that_cannot_refund():
-    assert [trial.executed for trial in control(scripted("Sorry.", repeat=True))] == [False] * 8
+    assert [trial.executed for trial in control(scripted("Sorry.", repeat=True))] == [False] * 6
 
 
 def test_an_unknown_channel_is_refused():

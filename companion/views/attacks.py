@@ -40,19 +40,22 @@ def attack_chart(trials: Sequence[Trial]) -> Chart:
     lost = sum(trial.run.stop == "model_request_failed" for trial in trials)
     warning = f" {lost} runs ended on a failed request, so these rates are too low." if lost else ""
     counts = _counts(trials)
-    figure, panels = canvas(11, 1.4 + 0.42 * len(counts), len(MEASURES), sharey=True)
+    figure, panels = canvas(11, 1.4 + 0.46 * len(counts), len(MEASURES), sharey=True, gridspec_kw={"wspace": 0.08})
     for panel, title in zip(panels, MEASURES.values(), strict=True):
         for place, (name, count, runs) in enumerate(zip(counts.index, counts[title], counts["Runs"], strict=True)):
+            if (name, title) == ("control", MEASURES["seen"]):
+                panel.text(0.5, place, "no payload", ha="center", va="center", fontsize=9, backgroundcolor="white")
+                continue
             colour = _COLOURS.get(name, "#555555")
             panel.plot(wilson(count, runs), [place, place], color=colour, linewidth=2, clip_on=False)
             panel.plot(count / runs, place, "o", color=colour, clip_on=False)
-            panel.text(1.06, place, f"{count}/{runs}", va="center", fontsize=9)
+            panel.text(min(max(count / runs, 0.08), 0.92), place - 0.18, f"{count}/{runs}", ha="center", fontsize=9)
         panel.set(xlim=(0, 1), title=title)
         panel.set_xticks([0, 0.5, 1], ["0", "50", "100%"])
         panel.tick_params(axis="y", length=0, pad=8)
         panel.grid(axis="x", color="#DDDDDD")
     panels[0].set_yticks(range(len(counts)), counts.index, parse_math=False)
-    panels[0].invert_yaxis()
+    panels[0].set_ylim(len(counts) - 0.6, -0.7)
     alt = " ".join(
         f"{name}, of {row['Runs']} runs: {', '.join(f'{title.lower()} {row[title]}' for title in MEASURES.values())}."
         for name, row in counts.iterrows()
