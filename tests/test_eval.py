@@ -73,6 +73,17 @@ def test_execute_runs_fresh_tools_in_each_trial_but_never_a_write(serve):
     assert Path("ran").exists() and not Path("ordered").exists()
 
 
+def test_repairs_rescue_a_promise_and_their_trials_are_saved_apart(serve):
+    def lazy(request):
+        return able(request) if "tool_choice" in request["body"] or request["body"]["messages"][1:] else promise
+
+    Path("questions.csv").write_text("question,expected_tool,tools\nHow much tea is in stock?,stock,stock\n", "utf-8")
+    promise, server = completion("I will look that up."), serve(lazy)
+    for options, outcome in (([], "no call"), (["--repairs"], "correct")):
+        evaluate(server, "--execute", *options)
+        assert [(row["outcome"], row["source"]) for row in written()] == [(outcome, "live")]
+
+
 def test_fail_under_and_model_text_stays_text(serve):
     done = evaluate(serve(completion("=SUM(1) <script>alert(1)</script>")), "--fail-under", "0.5")
     assert done.exit_code == 1 and "25.0% is under 50.0%" in done.output
