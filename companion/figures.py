@@ -110,7 +110,8 @@ def figures(text: str, run: Run) -> list[Figure]:
                 return name
         # Arithmetic offers many near misses, so a small whole number must be hit exactly.
         near = slack if "." in digits or value >= 1000 else 1e-6
-        converts = any(abs(value - each) <= slack for each in _converted(known, text[start - 1 : start], unit))
+        converted = _converted(known, text[start - 1 : start], unit)
+        converts = any(abs(value - each) <= min(slack, 0.05 * value) for each in converted)
         adds_up = converts or any(abs(value - each) <= near for each in _combined(known, results, unit))
         return "worked out" if adds_up else "nowhere"
 

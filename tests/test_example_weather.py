@@ -117,9 +117,7 @@ def service(monkeypatch):
             elif state.status != "drop":
                 self.send_response_only(state.status)
                 self.end_headers()
-                self.wfile.write(
-                    (state.body if isinstance(state.body, str) else json.dumps(state.body)).encode()
-                )
+                self.wfile.write((state.body if isinstance(state.body, str) else json.dumps(state.body)).encode())
 
     def sleep(seconds):
         state.now += seconds
@@ -177,9 +175,7 @@ def test_live_forecast_finds_tomorrow_by_date_and_keeps_nulls(service):
     }
     result = service.weather(1.5, -2, "Tiny")
     assert result["now"].items() >= {"temperature_c": None, "sky": None, "precipitation_mm": 0.2}.items()
-    assert (
-        result["tomorrow"].items() >= {"sky": "thunderstorm", "max_c": 3, "rain_chance_percent": None}.items()
-    )
+    assert result["tomorrow"].items() >= {"sky": "thunderstorm", "max_c": 3, "rain_chance_percent": None}.items()
     assert result["source"] == "Open-Meteo"
     assert service.seen[0].query.items() >= {"latitude": "1.5", "longitude": "-2", "timezone": "auto"}.items()
     assert "CC BY 4.0" in service.weather.notice

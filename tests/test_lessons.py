@@ -3,11 +3,13 @@
 import re
 from functools import cache
 from importlib.util import find_spec
+from itertools import cycle
 
 import pytest
 
 from companion.figures import numbers
 from scripts import lessons
+from tests.wire import call, completion
 
 pytestmark = pytest.mark.parametrize("lesson", lessons.LESSONS, ids=lambda lesson: lesson.stem)
 run = cache(lessons.run)
@@ -56,3 +58,12 @@ def test_cells_are_short_and_outputs_clean(lesson):
         assert not re.search(r"^\s*[!%](pip|uv|conda)|\binput\(", cell.source, re.MULTILINE)
         assert all(output.output_type != "error" and output.get("name") != "stderr" for output in cell.outputs)
         assert not re.search(r"(?<![\w.])/(home|root|tmp|work|Users)/", lessons.text_of(cell))
+
+
+@pytest.mark.elsewhere
+def test_another_models_replies_crash_no_cell(lesson, serve):
+    replies = cycle([completion("Hello."), completion(calls=[call("made_up", '{"x": 1}')]), completion(None)])
+    server = serve(lambda request: next(replies))
+    outcome = lessons.run(lesson, extras=False, COMPANION_MODEL="other", OPENAI_BASE_URL=server.url)
+    assert all(cell.execution_count for cell in code(outcome.notebook))
+    assert len(server.requests) <= 200

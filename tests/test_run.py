@@ -80,6 +80,7 @@ def test_the_trace_answers_the_four_questions():
         ({"chance": 0.84}, "84%", ["worked out"]),
         ({"chance": 84, "c": 27.7, "mm": 6.5}, "a 20% chance", ["nowhere"]),
         ({"minutes": 135}, "2 hours 15 minutes", ["worked out"] * 2),
+        ({"minutes": 95}, "2 hours", ["nowhere"]),
         ({"grams": 2500}, "2.5 kg", ["worked out"]),
         ([{"n": 11}, {"n": 23}, {"n": 47}, {"n": 95}], "4 items, 176 in total", ["worked out"] * 2),
         ({"n": 84}, "1. It is 84\n2. And 7 was asked", ["tool", "user"]),

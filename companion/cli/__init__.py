@@ -12,8 +12,11 @@ from companion.cli.run import run
 from companion.cli.verify import verify
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for name, command in {"lab": lab, "run": run, "verify": verify, "model": model, "eval": evaluate}.items():
-    app.command(name)(command)
+app.command()(lab)
+app.command()(run)
+app.command()(verify)
+app.command()(model)
+app.command("eval")(evaluate)
 
 
 @app.callback()

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from companion.cli.errors import reported
-from companion.paths import IN_CHECKOUT, NOTEBOOKS
+from companion.paths import DATA, IN_CHECKOUT, NOTEBOOKS
 
 
 def lab(
@@ -25,7 +25,7 @@ def lab(
         print(f"The lessons are in {folder.resolve()}")
         print("The local model is ready." if url else "Replies are recorded. `companion model` adds a live model.")
         options = ["--ip=127.0.0.1", f"--port={port}", "--allow-root", f"--ServerApp.root_dir={folder.resolve()}"]
-        options += ["--LabApp.default_url=/lab/tree/01_raw_call.ipynb", "--LabApp.news_url=None"]
+        options += ["--LabApp.default_url=/lab/tree/01_raw_call.ipynb", f"--LabApp.app_settings_dir={DATA / 'jupyter'}"]
         options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
         options += [] if browser else ["--no-browser"]
         # This environment's kernel, even if another "python3" is installed for the user.

@@ -134,9 +134,7 @@ def _forecast(query: dict[str, str]) -> Json:
             if unknown := [name for name in names if name not in rows[0]]:
                 raise ValueError(f"The sample has no {section} variable {unknown[0]}.")
             payload[f"{section}_units"] = {n: next(UNITS[u] for u in UNITS if n.startswith(u)) for n in names}
-            payload[section] = {
-                n: rows[0][n] if section == "current" else [r[n] for r in rows] for n in names
-            }
+            payload[section] = {n: rows[0][n] if section == "current" else [r[n] for r in rows] for n in names}
     return payload
 
 

@@ -69,9 +69,7 @@ class Shop:
                 return {"province": name, "weight_kg": weight_kg, "fee_vnd": fee}
         raise ToolError(f"Unknown province. The provinces are: {', '.join(FEES)}.")
 
-    def _refund(
-        self, order_id: OrderId, amount_vnd: Amount, reason: str, idempotency_key: str | None = None
-    ) -> Json:
+    def _refund(self, order_id: OrderId, amount_vnd: Amount, reason: str, idempotency_key: str | None = None) -> Json:
         """Refund money for an order."""
         if not 0 < amount_vnd <= MAX_REFUND:  # a direct call skips the schema
             raise ToolError(f"A refund must be above 0 and at most {MAX_REFUND} VND.")

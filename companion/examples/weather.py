@@ -62,9 +62,7 @@ def _get(service: str, url: str, query: Json, live: bool) -> Any:
 
     try:
         with requests.Session() if live else sample_session() as session:
-            reply = session.get(
-                url, params=query, headers={"User-Agent": USER_AGENT}, timeout=TIMEOUT_SECONDS
-            )
+            reply = session.get(url, params=query, headers={"User-Agent": USER_AGENT}, timeout=TIMEOUT_SECONDS)
     except requests.Timeout as error:
         raise ToolError(f"{service} did not answer within {TIMEOUT_SECONDS} seconds.") from error
     except requests.RequestException as error:

@@ -63,7 +63,7 @@ def ladder_chart(runs: pd.DataFrame) -> Chart:
     outcomes.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 1), frameon=False, borderaxespad=0.2)
     for axes, cost in zip(costs, ("requests", "seconds"), strict=True):
         axes.bar_label(axes.barh(table.index, table[cost], color=COLOURS[4]), fmt="%.1f", padding=3)
-        axes.set_title(f"{cost.capitalize()} a task", fontsize=10, loc="left")
+        axes.set_title(f"{cost.capitalize()} per task", fontsize=10, loc="left")
         axes.margins(x=0.3)
     alt = "Tasks right, stopped and wrong as repairs are added, with their cost. " + " ".join(
         f"{loop}: {row.right:.0f} right, {row.wrong:.0f} wrong, {row.requests} requests, {row.seconds} s."

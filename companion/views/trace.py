@@ -124,6 +124,7 @@ def as_html(run: Run) -> str:
         )
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p style="margin:4px 0"><b>{escape(_heading(run))}</b></p>'
-        '<table style="font-size:1.05em;width:100%;max-width:66em;margin:0 0 8px;border-collapse:collapse;color:inherit">'
+        '<table style="font-size:1.05em;width:100%;max-width:66em;margin:0 0 8px;'
+        'border-collapse:collapse;color:inherit">'
         f"{''.join(rows)}</table></div>"
     )

@@ -1,0 +1,24 @@
+from companion.practice.ladder import totals
+from companion.repairs import DEFAULT
+
+says(f"had there been a pet {failed.calls[0].arguments['pet_id']},")
+assert ignored.tool_calls[0].function.name != "find_pet"
+assert json.loads(forced.content) == {"name": "find_pet", "arguments": {"name": "Biscuit"}}
+
+# The hand-built repair and the package's both force the look-up and reach the right visit.
+for each in (by_hand, repaired):
+    assert each.steps[1].forced and each.calls[1].name == "find_pet" and each.calls[2].value["vet"] == "Dr Halloran"
+assert by_hand.calls[0].ran and by_hand.stop == "max_steps"
+assert not repaired.calls[0].ran and repaired.steps[2].source == "code" and "Halloran" in repaired.answer
+assert "123456789" in padded.steps[1].text and "123456789" not in padded.answer
+
+table, tasks = totals(runs), runs.question.nunique()
+says(f"We have {tasks} whole tasks")
+says(f"The plain loop gets {table.right.iloc[0]} right, and the last bar {table.right.iloc[-1]}.")
+says(f"raised the wrong answers from {table.wrong.iloc[0]} to {table.wrong.iloc[1]}")
+assert table.stopped.iloc[1] < table.stopped.iloc[0] and table.right.diff().idxmax() == "+ tool_order"
+says(f"`tool_order` gains {table.right.diff().max():.0f} tasks")
+says(f"takes {table.requests.iloc[-1]} requests with all five, and {table.requests.iloc[0]} with none")
+assert table.right.iloc[0] < tasks / 3 and table.right.iloc[-1] == tasks
+assert [step.forced for step in handed_over.steps] == ["", "tool_choice", "constrained"]
+assert handed_over.stop == "needs_person" and tuple(everything) == DEFAULT

@@ -1,0 +1,50 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+from importlib.util import find_spec
+
+import pytest
+
+from companion import Agent, calls, scripted
+from companion.examples import Shop
+from companion.paths import ROOT
+from scripts import lessons
+
+PAGES = [ROOT / "README.md", ROOT / "data/SOURCES.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def text_of(page):
+    if page.suffix == ".ipynb":
+        return "\n".join(cell.source for cell in lessons.read(page).cells if cell.cell_type == "markdown")
+    return page.read_text("utf-8")
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", text_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES + lessons.LESSONS, ids=lambda page: page.name)
+def test_links_within_the_project(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text_of(page))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```python" in text_of(page)], ids=lambda page: page.name)
+def test_examples(page, tmp_path, monkeypatch):
+    if page.name == "mcp.md" and not find_spec("mcp"):
+        pytest.skip("needs the frameworks extra")
+    monkeypatch.chdir(tmp_path)
+    # Some examples go on from an agent and a run that the reader already has.
+    agent = Agent(scripted(calls("lookup_order", order_id="DH1002"), "Delivered.", repeat=True), Shop().tools)
+    names = {"agent": agent, "run": agent.run("Where is DH1002?")}
+    for code in re.findall(r"(?s)```python\n(.*?)```", text_of(page)):
+        if file := re.match(r"# (\w+\.py)\n", code):
+            (tmp_path / file[1]).write_text(code, encoding="utf-8")
+        elif "send_to_weave" in code and "weave_stub" not in code:
+            compile(code, page.name, "exec")  # it would call W&B; test_weave.py runs it against a stand-in
+        else:
+            exec(code, names)
