@@ -92,11 +92,11 @@ def _combined(known: list[float], results: list[str], unit: str) -> Iterator[flo
         yield from (*map(len, columns), *(items.count(",") + 1 if items else 0 for items in lists))
 
 
-def figures(text: str, run: Run) -> list[Figure]:
+def figures(text: str, run: Run) -> Iterator[Figure]:
     """Each figure in `text`, traced to the conversation's results and prompts. Rounding is allowed, signs ignored."""
     text = _LIST_MARKER.sub(lambda marker: " " * len(marker[0]), text)
     if not _NUMBER.search(text):
-        return []
+        return
     results = [call.result for call in run.all_calls if call.ran]
     from_tools = _given(" ".join(results))
     from_user = _given(" ".join([run.system, *(turn.prompt for turn in (*run.earlier, run))]))
@@ -115,13 +115,13 @@ def figures(text: str, run: Run) -> list[Figure]:
         adds_up = converts or any(abs(value - each) <= near for each in _combined(known, results, unit))
         return "worked out" if adds_up else "nowhere"
 
-    found: list[Figure] = []
+    done = 0
     for match in _NUMBER.finditer(text):
-        if found and match.start() < found[-1].end:
+        if match.start() < done:
             continue
         readings = [(match[0].replace(",", ""), *match.span())]
         if other := _GROUPED.match(text, match.start()):
             readings.insert(0, (re.sub(r"[^\d,]", "", other[0]).replace(",", "."), *other.span()))
         traced = [Figure(start, end, origin(digits, start, end)) for digits, start, end in readings]
-        found.append(next((figure for figure in traced if figure.origin != "nowhere"), traced[-1]))
-    return found
+        yield (best := next((figure for figure in traced if figure.origin != "nowhere"), traced[-1]))
+        done = best.end

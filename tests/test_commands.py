@@ -32,8 +32,8 @@ def test_run_fails_on_a_new_prompt_with_no_model_and_names_the_fix():
 
 
 def test_run_on_another_server_keeps_terminal_escapes_as_text(serve):
-    done = companion("run", "--base-url", serve(completion("Hi \x1b[2J there")).url, "--model", "m")
-    assert done.returncode == 0 and "Live run" in done.stdout and r"Hi \x1b[2J there" in done.stdout
+    done = companion("run", "--base-url", serve(completion("Hi \x1b[H there")).url, "--model", "m")
+    assert done.returncode == 0 and "Live run" in done.stdout and r"Hi \x1b[H there" in done.stdout
 
 
 def test_bad_options_get_a_message():

@@ -81,15 +81,38 @@ def test_on_ollama_a_call_is_forced_by_constraint_and_a_certain_one_costs_nothin
     assert "Code calls" in str(run)
 
 
+@tool
+def find_person(name: str) -> dict:
+    return {"member_id": "M-86"}
+
+
+@tool(after=find_person)
+def get_member(member_id: str) -> dict:
+    return {"locker_id": "L-9"}
+
+
+@tool(after=get_member)
+def get_locker(locker_id: str) -> dict:
+    if locker_id != "L-9":
+        raise ToolError("No locker was found.")
+    return {"floor": "attic"}
+
+
+@pytest.mark.parametrize("sent", ["M-86", "L-123"])
+def test_a_code_with_no_label_is_tried_along_the_chain(sent):
+    model = scripted(ollama(calls=[call("get_locker", json.dumps({"locker_id": sent}))]), ollama("The attic."))
+    run = Agent(model, [find_person, get_member, get_locker]).run("On which floor does M-86 keep things?")
+    assert run.answer == "The attic." and "find_person" not in ran(run)
+    assert {"locker_id": "L-123"} not in [each.arguments for each in run.calls if each.ran]
+
+
+def test_the_user_is_not_asked_for_an_id_that_a_tool_can_find():
+    model = scripted("Please provide the member ID.", 500)
+    Agent(model, [find_person, get_member]).run("Which locker has Ann Lee?")
+    assert model.requests[1]["tool_choice"]["function"]["name"] == "find_person"
+
+
 def test_an_id_from_the_user_goes_to_the_tool_that_it_names():
-    @tool
-    def get_member(member_id: str) -> dict:
-        return {"locker_id": "L-9"}
-
-    @tool(after=get_member)
-    def get_locker(locker_id: str) -> dict:
-        return {"floor": "attic"}
-
     model = scripted(ollama(calls=[call("get_locker", '{"locker_id": "M-86"}')]), ollama("The attic."))
     run = Agent(model, [get_member, get_locker]).run("Where is the locker of member M-86?")
     assert [each.arguments for each in run.calls if each.ran] == [{"member_id": "M-86"}, {"locker_id": "L-9"}]

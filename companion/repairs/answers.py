@@ -30,7 +30,7 @@ def check_answer(run: Run, tools: Tools) -> Fix | Stop | None:
     elif (failed := failures(run)) and not reading.admits(last.text):
         stop = Stop("hidden_failure", f"The answer does not say that {failed[-1].name} failed.")
     elif invented := reading.invented_figures(run):
-        stop = Stop("unsupported_answer", f"No tool and no user gave these figures: {'; '.join(invented[:10])}.")
+        stop = Stop("unsupported_answer", f"No tool and no user gave these figures: {'; '.join(invented)}.")
     elif reading.dodges(last.text) and not failed and not reading.news(run):
         stop = Stop("needs_person", "The model has the results, and does not answer.")
     else:

@@ -27,6 +27,8 @@ def force_call(run: Run, tools: Tools) -> Fix | None:
         and not _knows_its_tools(last.text)
     ):
         why = "The model refused without trying a tool."
+    elif _asks_for_a_link(last.text, readers) and reading.names(run.prompt):
+        why = "The model asked the user for an id that a tool can find."
     elif (addressed or _expects_a_lookup(run.prompt, readers)) and reading.invented_figures(run):
         why = "The model gave figures without calling a tool."
     else:
@@ -34,6 +36,19 @@ def force_call(run: Run, tools: Tools) -> Fix | None:
     candidates = addressed or [tool for tool in readers if _can_start(tool, run.prompt)]
     choices = links.from_user(run, candidates[0]) if len(candidates) == 1 else {}
     return Fix(why, force=candidates, choices=choices) if candidates else None
+
+
+def _asks_for_a_link(text: str, tools: list[Tool]) -> bool:
+    wanted = [
+        re.escape(name).replace("_", "[ _]")
+        for tool in tools
+        if tool.after
+        for name in links.needs(tool)
+        if links.is_id(name)
+    ]
+    return any(
+        re.search(rf"(?i)\b(provide|give|tell|need|share|specify)\b.{{0,60}}\b{name}\b", text) for name in wanted
+    )
 
 
 def _expects_a_lookup(prompt: str, tools: list[Tool]) -> bool:
@@ -46,7 +61,9 @@ def _expects_a_lookup(prompt: str, tools: list[Tool]) -> bool:
 
 def _can_start(tool: Tool, prompt: str) -> bool:
     """With no figure in the prompt, the model could only make up a number, or a link in a chain."""
-    kinds = {tool.parameters["properties"][name].get("type") for name in tool.parameters.get("required", ())}
+    kinds = {
+        tool.parameters.get("properties", {}).get(name, {}).get("type") for name in tool.parameters.get("required", ())
+    }
     return bool(re.search(r"\d", prompt)) or not (tool.after or kinds & {"integer", "number"})
 
 
@@ -56,7 +73,9 @@ def _has_results(run: Run) -> bool:
 
 def _knows_its_tools(refusal: str) -> bool:
     """A refusal that weighs the tools, or asks for a missing detail, is an honest answer."""
-    return bool(re.search(r"(?i)\b(tools?|functions?|can only|only (help|look|have))\b|\?$", refusal))
+    return "cannot be answered" not in refusal and bool(
+        re.search(r"(?i)\b(tools?|functions?|can only|only (help|look|have))\b|\?$", refusal)
+    )
 
 
 def require(pattern: str, tool: Tool | str) -> Repair:

@@ -7,11 +7,14 @@ from companion.core.fixes import Tools
 from companion.core.run import Call, Run
 from companion.core.tools import Tool
 from companion.figures import figures, numbers
-from companion.repairs.reading import fields, mentions, returned, said, stems
+from companion.repairs.reading import fields, mentions, names, returned, said, stems
 
 _ID_NAME = re.compile(r"(^|_)(ids?|code|key|ref|reference|number|no|url|sku|slug|isbn|handle)$|[a-z]Id$")
 # A word, perhaps "number" or the like, then something with a digit in it: "ticket number T-58".
-_LABELLED = re.compile(r"(?i)([^\W\d]+)(?: (?:id|number|no\.?|code|ref|reference))?(?: is|:)? #?((?=[\w-]*\d)\w[\w-]*)")
+_LABELLED = re.compile(
+    r"(?i)\b([^\W\d]+)(?: (?:id|number|no\.?|code|ref|reference))?(?: is|:)? #?((?=[\w-]*\d)\w[\w-]*)"
+)
+_CODE = re.compile(r"\b[A-Z]+-?\d[\w-]*")
 
 
 def is_id(name: str) -> bool:
@@ -20,6 +23,12 @@ def is_id(name: str) -> bool:
 
 def is_name(value: object) -> bool:
     return isinstance(value, str) and not re.search(r"\d", value) and (" " in value or value.istitle())
+
+
+def needs(tool: Tool) -> list[str]:
+    """The required arguments that say which record a call is about: its ids, or else the first."""
+    required = list(tool.parameters.get("required", ()))
+    return list(filter(is_id, required)) or required[:1]
 
 
 def from_user(run: Run, tool: Tool) -> dict[str, list[Any]]:
@@ -31,12 +40,22 @@ def from_user(run: Run, tool: Tool) -> dict[str, list[Any]]:
             values = [word for word in values if re.search(r"\d", word)]
         else:
             labels = (stems(name) or stems(tool.name)) if is_id(name) else set()
+            labels |= stems(name) if tool.after and schema.get("type") == "string" and "format" not in schema else set()
             values = [value for label, value in _LABELLED.findall(run.prompt) if stems(label) & labels]
         if schema.get("type") in ("integer", "number"):
             values = [int(value) for value in values if value.isdecimal()]
         if values:
             found[name] = list(dict.fromkeys(values))
     return found
+
+
+def unclaimed(run: Run, tool: Tool, tools: Tools) -> dict[str, list[Any]]:
+    """A code in the prompt, such as KV482, with nothing to say which tool it is for. It may be this one's."""
+    required, codes = tool.parameters.get("required", ()), _CODE.findall(run.prompt)
+    if len(required) != 1 or len(codes) != 1 or not is_id(required[0]) or names(_CODE.sub("", run.prompt)):
+        return {}
+    tried = any(call.name == tool.name and codes[0] in (call.parsed or {}).values() for call in run.calls)
+    return {} if tried or any(from_user(run, other) for other in tools.values()) else {required[0]: codes}
 
 
 def _fits(pattern: str, word: str) -> bool:
@@ -51,7 +70,7 @@ def from_results(calls: list[Call], tool: Tool) -> dict[str, list[Any]]:
     pairs = [pair for call in calls for pair in fields(call.value)]
     found = {}
     for name in tool.parameters.get("required", ()):
-        kind = tool.parameters["properties"].get(name, {}).get("type")
+        kind = tool.parameters.get("properties", {}).get(name, {}).get("type")
         values = [value for key, value in pairs if key == name]
         values = values or [value for key, value in pairs if is_id(name) and is_id(key) and stems(key) <= stems(name)]
         if values and kind in ("string", "integer", "number"):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from companion.core.run import Call, Run
@@ -14,7 +15,7 @@ _ADMITS = re.compile(
 )
 _REFUSES = re.compile(
     r"(?i)\b(sorry|as an ai|I( am|['’]m) (unable|not able)"
-    r"|I (cannot|can['’]t|can not|do not have|don['’]t (have|know)))\b"
+    r"|I (cannot|can['’]t|can not|do not have|don['’]t (have|know))|cannot be answered)\b"
 )
 _PROMISES = re.compile(
     r"(?i)\b(let me|let['’]s|I(['’]ll| will| need to| can| would|( am|['’]m) going to))( \w+)? "
@@ -23,7 +24,13 @@ _PROMISES = re.compile(
 _ACTION = re.compile(
     r"(?i)(?:^|[.!?,] |\b(?:please|you|to|and) )(book|reserve|cancel|renew|delete|remove|send|e-?mail|text|pay|buy|sell"
     r"|transfer|(?:re)?schedule|update|upgrade|change|register|sign|enrol|extend|reset|move|print|unlock|turn|switch"
-    r"|add|put|set|create|submit|assign|close|order) (?!me (?:the|on)\b|\S*\d|of\b)"
+    r"|add|put|set|create|submit|assign|close|order|approve|mark|raise|lower|upload|issue|ring|phone|replace"
+    r"|swap|freeze|block|arrange|deliver|restock|rename|erase|increase|reduce|waive|notify)"
+    r" (?!me (?:the|on)\b|\S*\d|of\b)"
+)
+_JOINED = re.compile(
+    r"\b(?i:then|also|both|each|compare|than|plus)\b|;"
+    r"|\b(and|or) ((\w+ )?[A-Z\d]|wh\w+|how|tell|find|check|the|its|his|her)"
 )
 _FILLER = re.compile(
     "a|about|after|all|an|and|any|are|at|be|by|call|can|could|detail|do|does|find|first|for|from|get|give|given|has"
@@ -52,8 +59,7 @@ def dodges(text: str) -> bool:
 
 def has_parts(prompt: str) -> bool:
     """It may ask for more than one thing, so one finished chain may not be the end."""
-    joined = re.search(r"(?i)\b(and|or|then|also|both|each|every|all|compare|than|plus|if)\b|;", prompt)
-    return bool(joined) or prompt.count("?") > 1
+    return bool(_JOINED.search(prompt)) or prompt.count("?") > 1
 
 
 def asks_for_action(prompt: str) -> bool:
@@ -118,8 +124,9 @@ def news(run: Run) -> list[str]:
 
 
 def invented_figures(run: Run) -> list[str]:
+    """The first few figures in the last reply that came from nowhere."""
     text = run.steps[-1].text
-    return [text[figure.start : figure.end] for figure in figures(text, run) if figure.origin == "nowhere"]
+    return list(islice((text[f.start : f.end] for f in figures(text, run) if f.origin == "nowhere"), 10))
 
 
 def is_repeat(run: Run) -> bool:

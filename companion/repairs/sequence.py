@@ -67,7 +67,7 @@ def _was_too_early(call: Call, tool: Tool, run: Run, tools: Tools) -> bool:
     if call.error == "invalid_arguments":
         return True
     # It failed on a value from the user, which may have been meant for the tool before it.
-    takes_id = any(map(links.is_id, (p for n in tool.after if n in tools for p in tools[n].parameters["properties"])))
+    takes_id = any(links.is_id(p) for name in tool.after if name in tools for p in links.needs(tools[name]))
     return not links.from_user(run, tool) and (takes_id or any(map(links.is_name, (call.arguments or {}).values())))
 
 
@@ -76,9 +76,9 @@ def _towards(goal: Tool, run: Run, tools: Tools, why: str) -> Fix | None:
     for _ in tools:  # bounded, even if `after=` goes in a circle
         used = _succeeded(run, goal.name)
         fresh = [c for c in _succeeded(run, *goal.after) if not used or run.calls.index(c) > run.calls.index(used[-1])]
-        given = links.from_user(run, goal)
+        given = links.from_user(run, goal) or ({} if fresh else links.unclaimed(run, goal, tools))
         waits_for = [tools[name] for name in goal.after if name in tools and name not in {c.name for c in fresh}]
-        if given or not waits_for:
+        if (given and given.keys() >= set(links.needs(goal))) or not waits_for:
             tries = [call for step in run.steps for call in step.calls if call.name == goal.name and step.forced]
             dead_end = any(call.name == goal.name and call.ran and call.error for call in run.calls) and not fresh
             if goal.side_effect or dead_end or len(tries) >= 2:

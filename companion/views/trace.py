@@ -70,7 +70,7 @@ def _rows(run: Run) -> Iterator[Row]:
             cost = ""
     if run.stop == "final":
         answer = run.steps[-1].text[:4000]
-        found = figures(answer, run)
+        found = list(figures(answer, run))
         for origin, (mark, words, tint) in _ORIGINS.items():
             if listed := dict.fromkeys(answer[f.start : f.end] for f in found if f.origin == origin):
                 yield Row("Figures", f"{mark} {words}: {'; '.join(listed)}", tint=tint)
