@@ -137,7 +137,16 @@ def failures(trials: DataFrame) -> Chart:
     axes.invert_yaxis()
     _percent(axes, "x")
     if shares.size:
-        axes.legend(frameon=False, ncols=4, loc="lower left", bbox_to_anchor=(-0.01, 1), handlelength=1, borderpad=0)
+        axes.legend(
+            frameon=False,
+            ncols=5,
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            handlelength=1,
+            borderpad=0,
+            columnspacing=1,
+            fontsize=9,
+        )
     figure.suptitle("How does it fail?", x=0.01, ha="left", weight="bold")
     alt = "; ".join(
         f"{name}: {', '.join(f'{share:.0%} {kind}' for kind, share in row.items() if share) or 'none'}"

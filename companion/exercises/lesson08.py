@@ -1,0 +1,26 @@
+from collections.abc import Callable, Iterator
+
+from companion.exercises.checking import exercise, expect
+from companion.lab.stats import wilson
+
+
+@exercise("8.1", hint="One question's chance is comb(c, k) / comb(K, k). Work that out for each, then take the mean.")
+def pass_k(answer: Callable[[list[tuple[int, int]], int], float]) -> Iterator[str]:
+    for name, counts, k, wanted in (
+        ("k = 1 is the plain rate", [(5, 5), (2, 5)], 1, 0.7),
+        ("one question always right and one never", [(5, 5), (0, 5)], 3, 0.5),
+        ("3 of 5, drawn twice without putting one back", [(3, 5)], 2, 0.3),
+        ("fewer correct trials than k", [(4, 5), (5, 5)], 5, 0.5),
+        ("questions with different numbers of trials", [(9, 10), (2, 2)], 2, 0.9),
+    ):
+        yield name
+        expect(round(answer(counts, k), 6), wanted, f"pass_k({counts}, {k})")
+
+
+@exercise("8.2", hint="If all n are right, the interval starts at wilson(n, n)[0]. Count n up until that is enough.")
+def questions_needed(answer: Callable[[float], int]) -> Iterator[str]:
+    for target in (0.5, 0.9, 0.99):
+        yield f"a target of {target:.0%}"
+        n = answer(target)
+        assert (low := wilson(n, n)[0]) >= target, f"{n} right out of {n} still allows a true rate of {low:.1%}"
+        assert wilson(n - 1, n - 1)[0] < target, f"{n} is more than you need: {n - 1} would do"

@@ -1,0 +1,8 @@
+# %% 8.1 raises the overall rate to the power k
+check("8.1", lambda counts, k: (sum(c / K for c, K in counts) / len(counts)) ** k)
+
+# %% 8.1 raises each question's rate to the power k
+check("8.1", lambda counts, k: sum((c / K) ** k for c, K in counts) / len(counts))
+
+# %% 8.2 leaves room for one failure and no more
+check("8.2", lambda target: round(1 / (1 - target)))
