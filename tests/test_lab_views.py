@@ -40,6 +40,15 @@ def test_each_chart_draws_and_says_what_it_shows(trials, draw, said):
     assert "K = 5" in chart.caption and chart.png().startswith(b"\x89PNG")
 
 
+def test_a_condition_that_got_no_reply_is_shown_as_such_and_not_as_failure(trials):
+    lost = trials.copy()
+    lost.loc[lost.description == "eager", ["outcome", "correct"]] = ["not recorded", None]
+    grid = charts.question_grid(lost)
+    assert "2 are always right, 1 never" in grid.alt and "18 of 36 trials got no reply" in grid.caption and grid.png()
+    assert "eager, T = 0: 100% not recorded" in charts.failures(lost).alt
+    assert "eager" not in charts.rate_by_temperature(lost).alt + charts.paired_differences(lost).alt
+
+
 def test_a_chart_that_the_trials_cannot_fill_says_why(trials):
     with pytest.raises(ValueError, match="needs repeats"):
         charts.pass_k(trials[trials.temperature == 0])

@@ -1,0 +1,37 @@
+from collections.abc import Callable, Iterator
+
+from pandas import DataFrame
+
+from companion import calls, scripted
+from companion.examples import calculator
+from companion.exercises.checking import exercise, expect
+from companion.lab.questions import Question
+from companion.lab.sweep import sweep
+
+Rates = dict[str, float]
+
+
+@exercise("9.1", hint="before.keys() & after.keys() gives the questions in both. Subtract for each, then average.")
+def gain(answer: Callable[[Rates, Rates], float]) -> Iterator[str]:
+    for name, before, after, wanted in (
+        ("one question improves", {"a": 0.2, "b": 1.0}, {"a": 0.8, "b": 1.0}, 0.3),
+        ("the new description is worse", {"a": 1.0, "b": 0.4}, {"b": 0.4, "a": 0.6}, -0.2),
+        ("a hard question is missing afterwards", {"a": 1.0, "b": 0.0}, {"a": 1.0}, 0),
+        ("an easy question is added afterwards", {"a": 0.2}, {"a": 0.4, "b": 1.0}, 0.2),
+    ):
+        yield name
+        expect(round(answer(before, after), 6), wanted, f"the gain from {before} to {after}")
+
+
+@exercise("9.2", hint='Keep the rows where expected_tool == "" and correct.notna(). Then look at their outcome.')
+def false_call_rate(answer: Callable[[DataFrame], float]) -> Iterator[str]:
+    call = calls(calculator, expression="1 + 1")
+    questions = [Question("Hello"), Question("Thanks"), Question("What is 1 + 1?", "calculator")]
+    table = sweep(scripted(call, "You are welcome.", call), [calculator], questions)
+    yield "one false call in two chances, and one call that was needed"
+    expect(answer(table), 0.5, "the rate")
+    yield "an empty reply is a failure, but not a call"
+    expect(answer(sweep(scripted("", "You are welcome.", "2"), [calculator], questions)), 0, "the rate")
+    yield "a server error is not a trial in which the model held back"
+    table.loc[1, ["outcome", "correct"]] = ["server error", None]
+    expect(answer(table), 1, "the rate")
