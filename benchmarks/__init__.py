@@ -1,1 +1,1 @@
-"""Measurements that are too slow or too noisy to be tests: task success and client overhead."""
+"""Measurements that are too slow or too noisy to be tests: task success, overhead, replay and sweep speed."""
