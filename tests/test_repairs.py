@@ -106,6 +106,17 @@ def test_a_code_with_no_label_is_tried_along_the_chain(sent):
     assert {"locker_id": "L-123"} not in [each.arguments for each in run.calls if each.ran]
 
 
+def test_made_up_numbers_for_an_unrelated_tool_are_held_back():
+    @tool
+    def get_toll(axles: int) -> int:
+        return 9
+
+    stray, tools = calls(get_toll, axles=4), [find_person, get_toll]
+    run = Agent(scripted(stray, calls(find_person, name="Ann Lee"), "M-86."), tools).run("Who is Ann Lee?")
+    assert (ran(run), run.answer) == (["find_person"], "M-86.")
+    assert ran(Agent(scripted(stray, "9."), tools).run("What toll does Ann Lee pay for her lorry?")) == ["get_toll"]
+
+
 def test_the_user_is_not_asked_for_an_id_that_a_tool_can_find():
     model = scripted("Please provide the member ID.", 500)
     Agent(model, [find_person, get_member]).run("Which locker has Ann Lee?")

@@ -2,22 +2,45 @@
 
 import re
 
-from companion.core.fixes import Fix, Repair, Tools
-from companion.core.run import Run, Stop
+from companion.core.fixes import Fix, Repair, Tools, with_check
+from companion.core.run import Call, Run, Stop
 from companion.core.tools import Tool, name_of
 from companion.figures import figures, numbers
 from companion.repairs import links, reading
 
 
+def _beside_the_point(call: Call, run: Run, tools: Tools) -> str | None:
+    """A first call that ignores what the user named, and feeds made-up numbers to an unrelated tool."""
+    tool, sent = tools[call.name], reading.values(call)
+    if len(run.steps) > 1 or run.earlier or not sent or not tool.parameters.get("required"):
+        return None
+    made_up = all(isinstance(value, int | float) for value in sent) and not reading.quotes_user(call, run)
+    if not made_up or re.search(r"(?<![\w-])\d", run.prompt) or reading.stems(run.prompt) & reading.about(tool):
+        return None
+    has_subject = reading.names(run.prompt) or any(links.from_user(run, other) for other in tools.values())
+    return "Nobody gave those numbers." if has_subject and _candidates(run, tools) else None
+
+
+@with_check(_beside_the_point)
 def force_call(run: Run, tools: Tools) -> Fix | None:
-    """The model refused, promised, said nothing or guessed, and has called no tool."""
+    """The model refused, promised, said nothing or guessed, and no tool has run."""
     last = run.steps[-1]
-    if run.calls or last.repair or last.fault in ("refused", "content_filter") or reading.asks_for_action(run.prompt):
+    strayed = bool(run.calls) and all(
+        call.error == "out_of_order" and _beside_the_point(call, run, tools) for call in run.calls
+    )
+    if (
+        (run.calls and not strayed)
+        or last.repair
+        or last.fault in ("refused", "content_filter")
+        or reading.asks_for_action(run.prompt)
+    ):
         return None
     readers = [tool for tool in tools.values() if not tool.side_effect]
     addressed = [tool for tool in readers if links.from_user(run, tool)]
     related = [tool for tool in readers if reading.stems(run.prompt) & reading.about(tool)]
-    if last.fault in ("empty_reply", "leaked_call"):
+    if strayed:
+        why = "The model gave made-up numbers to a tool that has nothing to do with the question."
+    elif last.fault in ("empty_reply", "leaked_call"):
         why = "The reply held no usable call and no answer."
     elif reading.promises(last.text) and not reading.refuses(last.text) and not _has_results(run):
         why = "The model promised to look, and called nothing."
@@ -33,9 +56,15 @@ def force_call(run: Run, tools: Tools) -> Fix | None:
         why = "The model gave figures without calling a tool."
     else:
         return None
-    candidates = addressed or [tool for tool in readers if _can_start(tool, run.prompt)]
+    candidates = _candidates(run, tools)
     choices = links.from_user(run, candidates[0]) if len(candidates) == 1 else {}
     return Fix(why, force=candidates, choices=choices) if candidates else None
+
+
+def _candidates(run: Run, tools: Tools) -> list[Tool]:
+    """The tools that a forced first call may go to."""
+    readers = [tool for tool in tools.values() if not tool.side_effect]
+    return [tool for tool in readers if links.from_user(run, tool)] or [t for t in readers if _can_start(t, run.prompt)]
 
 
 def _asks_for_a_link(text: str, tools: list[Tool]) -> bool:
