@@ -17,7 +17,11 @@ from companion.paths import ROOT
 from companion.views.text import escape
 from scripts import lessons
 
-_STYLE = ".md-grid{max-width:80rem}.output{margin:-.5em 0 1.5em;font-size:.9em;overflow-x:auto}.output pre{white-space:pre-wrap}"
+_STYLE = """
+.md-grid { max-width: 80rem }
+.output { margin: -.5em 0 1.5em; font-size: .9em; overflow-x: auto }
+.output pre { white-space: pre-wrap }
+"""
 _MARK = "built-by-scripts-site"
 
 
