@@ -71,9 +71,10 @@ def serve(store: Path, port: int = 0) -> Iterator[int]:
     """Serve the models in `store` on loopback, and yield the port. Port 0 picks a free one."""
     port, log = _claim(port), store / "server.log"
     store.mkdir(parents=True, exist_ok=True)
-    with log.open("wb") as output:
-        server = psutil.Popen([program(), "serve"], env=_environment(store, port), stdout=output, stderr=output)
+    server, others = None, set(psutil.Process().children())
     try:
+        with log.open("wb") as output:
+            server = psutil.Popen([program(), "serve"], env=_environment(store, port), stdout=output, stderr=output)
         give_up = time.monotonic() + 60
         while not is_up(f"http://127.0.0.1:{port}"):
             if server.poll() is not None or time.monotonic() > give_up:
@@ -81,12 +82,14 @@ def serve(store: Path, port: int = 0) -> Iterator[int]:
             time.sleep(0.05)
         yield port
     finally:
-        with suppress(psutil.NoSuchProcess):
-            # The model runs in a child process, which on Windows outlives its parent.
-            for process in [*server.children(recursive=True), server]:
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-        server.wait()
+        # A Ctrl-C can land after the server has started and before Popen has returned it.
+        for started in [server] if server else set(psutil.Process().children()) - others:
+            with suppress(psutil.NoSuchProcess):
+                # The model runs in a child process, which on Windows outlives its parent.
+                for process in [*started.children(recursive=True), started]:
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
+            started.wait()
 
 
 def create(store: Path, name: str, modelfile: str, *options: str) -> None:
