@@ -35,8 +35,7 @@ def force_call(run: Run, tools: Tools) -> Fix | None:
         or reading.asks_for_action(run.prompt)
     ):
         return None
-    readers = [tool for tool in tools.values() if not tool.side_effect]
-    addressed = [tool for tool in readers if links.from_user(run, tool)]
+    readers, addressed = _readers(tools), _addressed(run, tools)
     related = [tool for tool in readers if reading.stems(run.prompt) & reading.about(tool)]
     if strayed:
         why = "The model gave made-up numbers to a tool that has nothing to do with the question."
@@ -61,10 +60,18 @@ def force_call(run: Run, tools: Tools) -> Fix | None:
     return Fix(why, force=candidates, choices=choices) if candidates else None
 
 
+def _readers(tools: Tools) -> list[Tool]:
+    return [tool for tool in tools.values() if not tool.side_effect]
+
+
+def _addressed(run: Run, tools: Tools) -> list[Tool]:
+    """The tools for which the prompt holds an id."""
+    return [tool for tool in _readers(tools) if links.from_user(run, tool)]
+
+
 def _candidates(run: Run, tools: Tools) -> list[Tool]:
     """The tools that a forced first call may go to."""
-    readers = [tool for tool in tools.values() if not tool.side_effect]
-    return [tool for tool in readers if links.from_user(run, tool)] or [t for t in readers if _can_start(t, run.prompt)]
+    return _addressed(run, tools) or [tool for tool in _readers(tools) if _can_start(tool, run.prompt)]
 
 
 def _asks_for_a_link(text: str, tools: list[Tool]) -> bool:
@@ -114,12 +121,12 @@ def require(pattern: str, tool: Tool | str) -> Repair:
     matcher, name = re.compile(pattern), name_of(tool)
 
     def required_call(run: Run, tools: Tools) -> Fix | Stop | None:
-        matches = list(dict.fromkeys(match[0] for match in matcher.finditer(run.prompt)))
-        if not matches or run.steps[-1].calls or any(call.name == name and call.ran for call in run.calls):
+        match = matcher.search(run.prompt)
+        if not match or run.steps[-1].calls or any(call.name == name and call.ran for call in run.calls):
             return None
         if name not in tools or tools[name].side_effect or reading.times_used(run, "required_call") >= 2:
             return Stop("needs_person", f"A rule requires {name}, and it could not be run. Hand this to a person.")
-        why = f"The prompt mentions {matches[0]}, so {name} must run."
+        why = f"The prompt mentions {match[0]}, so {name} must run."
         return Fix(why, force=[tools[name]], choices=links.from_user(run, tools[name]))
 
     return required_call
