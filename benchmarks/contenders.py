@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from companion import Tool
-from companion.practice.tasks import SYSTEM
+from companion.studies.tasks import SYSTEM
 
 os.environ.update(
     OPENAI_AGENTS_DISABLE_TRACING="1",

@@ -15,7 +15,7 @@ from benchmarks.contenders import KEY, OURS, PEERS, SAMPLING, Ask, Setup, compan
 from benchmarks.loopback import Reply, completion, listen, refusal
 from benchmarks.results_file import machine
 from benchmarks.summary import table
-from companion.practice.tasks import SYSTEM, ToolSet
+from companion.studies.tasks import SYSTEM, ToolSet
 
 QUESTION, ANSWER = "Read the logbook page by page. Who signed it?", "It was signed by Maren."
 IMPORTS = ["import openai", "import companion", "from companion import Agent, connect, tool"]

@@ -8,7 +8,7 @@ from typing import get_args
 
 from benchmarks.contenders import PEERS
 from benchmarks.results_file import Row
-from companion.practice.tasks import Kind
+from companion.studies.tasks import Kind
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from benchmarks.loopback import Meter, completion, listen, refusal
 from benchmarks.parts import PARTS
 from benchmarks.results_file import read
 from benchmarks.summary import summarise
-from companion.practice.tasks import SYSTEM
+from companion.studies.tasks import SYSTEM
 
 LIBRARY = PARTS["development"][0]
 MODULES = {"pydantic-ai": "pydantic_ai", "langchain": "langchain.agents", "openai-agents": "agents"}

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from benchmarks.parts import PARTS
-from companion.practice.score import score, states
-from companion.practice.tasks import ask
+from companion.studies.task_score import score, states
+from companion.studies.tasks import ask
 
 LIBRARY, VET, AIRLINE, OFFICE = PARTS["development"]
 FINE, MISSING, UNOFFERED, SALARY = LIBRARY.tasks[3], LIBRARY.tasks[7], VET.tasks[7], OFFICE.tasks[7]

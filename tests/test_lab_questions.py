@@ -2,8 +2,8 @@ import pytest
 from openpyxl import Workbook
 
 from companion.examples import Shop
-from companion.lab import course
 from companion.lab.questions import Question, read_questions
+from companion.studies import reliability
 
 HEADER = "question,expected_tool,expected_arguments\n"
 CLEAN = HEADER + '"Đà Nẵng; DH1001, please",lookup_order,"{""order_id"": ""DH1001""}"\nHello,,\n'
@@ -88,12 +88,12 @@ def test_a_damaged_workbook_names_the_cause(read):
 
 
 def test_the_course_asks_forty_questions_and_describes_every_tool_in_every_style():
-    assert len(course.QUESTIONS) >= 40
-    assert {question.expected_tool for question in course.QUESTIONS} > {"", "calculator", "search_docs"}
-    assert all(texts.keys() == {t.name for t in course.TOOLS} for texts in course.DESCRIPTIONS.values())
+    assert len(reliability.QUESTIONS) >= 40
+    assert {question.expected_tool for question in reliability.QUESTIONS} > {"", "calculator", "search_docs"}
+    assert all(texts.keys() == {t.name for t in reliability.TOOLS} for texts in reliability.DESCRIPTIONS.values())
 
 
 def test_the_lessons_keep_to_the_recordings_and_say_so_when_another_model_is_chosen(monkeypatch, capsys):
     monkeypatch.setenv("COMPANION_MODEL", "mine")
-    assert course.recorded_model().source == "recorded"
+    assert reliability.recorded_model().source == "recorded"
     assert "recorded replies, not mine" in capsys.readouterr().out

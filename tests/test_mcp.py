@@ -14,7 +14,7 @@ from mcp.server import MCPServer, Server
 
 from companion import Agent, Limits, calls, scripted
 from companion.examples import Shop, calculator
-from companion.mcp_tools import mcp_server, mcp_tools
+from companion.mcp import mcp_server, mcp_tools
 
 LOOKUP = calls("lookup_order", order_id="DH1002")
 REFUND = calls("refund", order_id="DH1002", amount_vnd=1000, reason="late")
@@ -184,7 +184,7 @@ def test_your_own_exception_comes_out_unwrapped():
 SCRIPT = """
 import os
 from companion.examples import Shop
-from companion.mcp_tools import mcp_server, serve_stdio
+from companion.mcp import mcp_server, serve_stdio
 
 def pid() -> int:
     print("noise")

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from companion import Agent, Limits, Run, ToolError, connect, tool
-from companion.core.replies import parse_arguments
+from companion.core.wire.replies import parse_arguments
 from companion.sources.scripted import history_problem
 from tests.wire import call, completion
 

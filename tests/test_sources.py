@@ -11,6 +11,7 @@ from companion.sources import local
 from companion.sources.course_model import COURSE
 from companion.sources.recordings import Recordings
 from companion.sources.replay import RECORDINGS
+from tests.commands import companion
 from tests.wire import completion
 
 SUM, KEY = "What is 4817 * 2953?", "sk-not-a-real-key-123456"
@@ -23,13 +24,20 @@ def ask(model, prompt, **options):
 
 
 @pytest.fixture
-def local_model(serve):
-    """A scripted stand-in, where `companion model` would be."""
+def stand_in(serve):
     about = {"models": [{"name": f"{COURSE.name}:latest"}], "version": "0"}
-    server = serve(lambda request: completion("From the stand-in.") if "/v1/" in request["path"] else about)
-    local.folder().mkdir(parents=True)
-    (local.folder() / f"port-{server.server_port}").touch()
-    return lambda: [request for request in server.requests if "/v1/" in request["path"]]
+    return serve(lambda request: completion("From the stand-in.") if "/v1/" in request["path"] else about)
+
+
+@pytest.fixture(params=["own", "shared"])
+def local_model(request, stand_in, monkeypatch):
+    """A scripted stand-in, where `companion model` or a classroom's server would be."""
+    if request.param == "own":
+        local.folder().mkdir(parents=True)
+        (local.folder() / f"port-{stand_in.server_port}").touch()
+    else:
+        monkeypatch.setenv("COMPANION_SERVER", stand_in.url)
+    return lambda: [sent for sent in stand_in.requests if "/v1/" in sent["path"]]
 
 
 def test_a_replay_reports_the_recorded_latency():
@@ -85,6 +93,24 @@ def test_a_miss_goes_to_the_local_model_once_and_without_the_key(local_model, mo
         "max_tokens": 256,
     }
     assert "Authorization" not in request["headers"]
+
+
+def test_a_recorded_request_never_reaches_the_live_model(local_model):
+    assert Agent(connect(), [calculator], system=SYSTEM, repairs=()).run(SUM).source == "recorded"
+    assert local_model() == []
+
+
+@pytest.mark.parametrize("address", ["http://{}", "{}", "http://{}:x"])
+def test_a_shared_server_that_lacks_the_model_is_named(serve, monkeypatch, address):
+    server = serve({"models": [{"name": "other:latest"}]})
+    monkeypatch.setenv("COMPANION_SERVER", address := address.format(f"127.0.0.1:{server.server_port}"))
+    assert f"COMPANION_SERVER is {address}," in Agent(connect()).run("Something new").detail
+    assert "NOT READY: room" in companion("verify").stdout
+
+
+def test_verify_accepts_a_shared_server_in_place_of_ollama(stand_in, monkeypatch):
+    monkeypatch.setenv("COMPANION_SERVER", stand_in.url)
+    assert companion("verify").stdout.endswith("| READY\n")
 
 
 def test_unseeded_sampling_is_never_cached(local_model):

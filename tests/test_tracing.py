@@ -120,16 +120,17 @@ def test_a_found_run_opens_as_a_trace(folder):
 def test_a_file_that_is_no_run_is_named_and_hides_no_other(folder):
     (folder / "cut.json").write_text('{"format": 1, "pro', encoding="utf-8")
     (folder / "newer.json").write_text('{"format": 99}', encoding="utf-8")
-    found = find_runs(folder)
-    assert len(found) == 4 and "cut.json" in repr(found) and "upgrade companion" in found._repr_html_()
+    with pytest.warns(UserWarning) as skipped:
+        assert len(find_runs(folder)) == 4
+    cut, newer = (str(warning.message) for warning in skipped)
+    assert "cut.json" in cut and "upgrade companion" in newer
     with pytest.raises(NotADirectoryError, match="absent"):
         find_runs(folder / "absent")
 
 
-def test_prompts_stay_text_in_the_table(tmp_path):
-    run_of("Hi", prompt="<script>\x1b[2J").save(tmp_path / "run.json")
-    found = find_runs(tmp_path)
-    assert "&lt;script&gt;" in found._repr_html_() and "\\x1b[2J" in repr(found)
+def test_a_listed_run_names_its_errors_and_its_prompt_stays_text(tmp_path):
+    run_of(MISSING, MISSING, "Hi", prompt="\x1b[2J").save(tmp_path / "run.json")
+    assert repr(find_runs(tmp_path)) == "[<scripted run of '\\x1b[2J': final [tool_error]>]"
 
 
 def test_importing_tracing_does_not_import_weave():

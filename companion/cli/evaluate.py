@@ -28,12 +28,13 @@ def evaluate(
     repairs: Annotated[bool, Option("--repairs", help="With --execute: use the default repairs.")] = False,
 ) -> None:
     """Measure how reliably a model calls your own tools."""
-    from companion import Agent, connect
+    from companion import connect
     from companion.lab import report
     from companion.lab.questions import read_questions
     from companion.lab.stats import rates
     from companion.lab.sweep import sweep
     from companion.lab.tools_file import tools_from
+    from companion.repairs import DEFAULT
     from companion.sources import local, ollama
 
     with reported(ValueError, ollama.SetupError):
@@ -56,7 +57,7 @@ def evaluate(
                 temperatures=temperature or [0],
                 repeats=repeats,
                 whole_task=execute,
-                repairs=Agent(chosen).repairs if repairs else (),
+                repairs=DEFAULT if repairs else (),
                 workers=workers,
                 max_requests=max_requests,
                 folder=out / "saved",

@@ -23,7 +23,7 @@ def lab(
         folder = folder or (NOTEBOOKS if IN_CHECKOUT else Path("companion-lessons"))
         _copy_missing_lessons(folder)
         print(f"The lessons are in {folder.resolve()}")
-        print("The local model is ready." if url else "Replies are recorded. `companion model` adds a live model.")
+        print("The live model is ready." if url else "Replies are recorded. `companion model` adds a live model.")
         options = ["--ip=127.0.0.1", f"--port={port}", "--allow-root", f"--ServerApp.root_dir={folder.resolve()}"]
         options += ["--LabApp.default_url=/lab/tree/01_raw_call.ipynb", f"--LabApp.app_settings_dir={DATA / 'jupyter'}"]
         options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]

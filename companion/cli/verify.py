@@ -12,7 +12,7 @@ def verify(
     model: Annotated[str | None, typer.Option(help="That server's name for the model.")] = None,
 ) -> None:
     """Check the set-up and name each fix. It makes no model call."""
-    from companion.preflight import findings
+    from companion.cli.preflight import findings
 
     found = findings(base_url, model)
     for finding in found:

@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from companion.core.clock import Clock
+from companion.core.execute import escape_markers
 from companion.core.fixes import Fix, Repair, forcing, how_to_force, only_possible_call, read_forced_call
 from companion.core.gates import Approver, Gates, Guard
-from companion.core.limits import Clock, Limits
+from companion.core.limits import Limits
 from companion.core.log import log_call, log_end
 from companion.core.model import Model
-from companion.core.replies import clean, settle
 from companion.core.run import Call, Run, Step, Stop, Turn
 from companion.core.schema import Json
 from companion.core.tools import Tool, name_of, tool
+from companion.core.wire.replies import clean, settle
 
 _FAULTS = {
     "empty_reply": "The model sent no text and no call.",
@@ -25,7 +27,9 @@ _FAULTS = {
 _deciding = threading.Lock()
 
 
-class Agent:
+class PlainAgent:
+    default_repairs: tuple[Repair, ...] = ()
+
     def __init__(
         self,
         model: Model,
@@ -36,14 +40,15 @@ class Agent:
         approve: Approver | None = None,
         guards: Iterable[Guard] = (),
         repairs: Iterable[Repair] | None = None,
+        escape: bool = True,
     ) -> None:
-        """`repairs=()` gives the plain loop. With no approver, a side effect pauses the run."""
-        if repairs is None:
-            from companion.repairs import DEFAULT  # they are built on the core, so they load late
+        """With no approver, a side effect pauses the run. `repairs=()` gives the plain loop.
 
-            repairs = DEFAULT
+        `escape=False` lets chat markers in a tool's result reach the model, to study injection.
+        """
         self.model, self.system, self.limits = model, system or "", limits or Limits()
-        self.approve, self.guards, self.repairs = approve, tuple(guards), tuple(repairs)
+        self.approve, self.guards, self.escape = approve, tuple(guards), escape
+        self.repairs = self.default_repairs if repairs is None else tuple(repairs)
         self.last_run: Run | None = None
         self.tools: dict[str, Tool] = {}
         for each in map(tool, tools):
@@ -89,7 +94,7 @@ class Agent:
             or gates.guards(self.guards, self.repairs)
             or gates.once_only()
             or gates.approval(self.approve)
-            or gates.execute(self.model.hide_key)
+            or gates.execute(self._scrub)
         )
         if refusal:
             call.fail(*refusal)
@@ -110,6 +115,10 @@ class Agent:
                     self._pass_gates(call, run, clock, decisions[call.id] is True)
                 run.stop, run.detail = self._loop(run, clock)
         return run
+
+    def _scrub(self, result: str) -> str:
+        result = self.model.hide_key(result)
+        return escape_markers(result) if self.escape else result
 
     def _review(self, run: Run, previous: Fix | Stop | None) -> Fix | Stop | None:
         """Let the first repair that sees a fault plan the next request."""

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import re
 import time
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -10,13 +11,20 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from companion.core.limits import TooSlow, within
-from companion.core.replies import clean
+from companion.core.clock import TooSlow, within
 from companion.core.run import Call
 from companion.core.tools import Tool, ToolError
+from companion.core.wire.replies import clean
 
 UNKNOWN = "The outcome is unknown: it may or may not have happened. Do not try again. A person must check."
 _MOST_ITEMS = 10_000  # taken from a generator, which may never end
+# How chat templates open and close a turn, a call or a result.
+_MARKER = re.compile(r"<(?=[|｜]|/?(tool_\w+|think|\w+_of_turn)>|/s>)|\[(?=/?(INST|TOOL_[A-Z]+|SYSTEM_PROMPT)\])")
+
+
+def escape_markers(text: str) -> str:
+    """A server joins all messages into one text, so a result that held a marker could pose as another speaker."""
+    return _MARKER.sub(lambda marker: "&lt;" if marker[0] == "<" else "&lsqb;", text)
 
 
 def _plain(value: Any) -> Any:
@@ -59,10 +67,10 @@ def execute(
     call: Call,
     seconds: float,
     most: int | None,
-    hide_key: Callable[[str], str] = str,
+    scrub: Callable[[str], str] = str,
 ) -> None:
     def fit(text: str) -> str:
-        text = hide_key(clean(text))
+        text = scrub(clean(text))
         if not most or len(text) <= most:
             return text
         call.cut = True

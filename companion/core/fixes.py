@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from companion.core.replies import make_call, parse_arguments
 from companion.core.run import FROM_CODE, Call, Run, Step, Stop
 from companion.core.schema import Json
 from companion.core.tools import Tool
+from companion.core.wire.replies import make_call, parse_arguments
 
 
 @dataclass

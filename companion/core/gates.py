@@ -7,9 +7,10 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from companion.core.clock import Clock
 from companion.core.execute import UNKNOWN, execute
 from companion.core.fixes import Repair
-from companion.core.limits import Clock, Limits
+from companion.core.limits import Limits
 from companion.core.run import Call, Run
 from companion.core.tools import KEY_PARAMETER, Tool, ToolError
 
@@ -112,7 +113,7 @@ class Gates:
                 self.call.exception = error
         return None if self.decision else ("denied", "Not run. Approval was refused. Do not try again.")
 
-    def execute(self, hide_key: Callable[[str], str]) -> Refusal:
+    def execute(self, scrub: Callable[[str], str]) -> Refusal:
         call, tool, writes = self.call, self.tools[self.call.name], self.run.writes
         if self.clock.expired():
             return "not_run", "Not run. The run is out of time."
@@ -123,7 +124,7 @@ class Gates:
         if tool.side_effect and writes.setdefault(self._key(), claim) is not claim:
             return self.once_only()
         seconds = self.clock.left(self.limits.tool_seconds)
-        execute(tool, self.keywords, call, seconds, self.limits.max_result_chars, hide_key)
+        execute(tool, self.keywords, call, seconds, self.limits.max_result_chars, scrub)
         if tool.side_effect:
             writes[self._key()] = call.result
             if isinstance(call.exception, ToolError):

@@ -1,14 +1,9 @@
 """The bounds on a run. Each catches a runaway that the others miss, so all are on by default."""
 
 import math
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import copy_context
 from dataclasses import dataclass
-from typing import Any
 
+from companion.core.clock import Clock
 from companion.core.run import Run, Stop
 
 BLOCKS_TO_STOP = 3
@@ -36,7 +31,7 @@ class Limits:
                 kind = "a number" if float in kinds else "a whole number"
                 raise ValueError(f"Limits: {name} must be {kind} above 0, not {value!r}.")
 
-    def reached(self, run: Run, clock: "Clock") -> Stop | None:
+    def reached(self, run: Run, clock: Clock) -> Stop | None:
         if sum(call.error == "repeated" for step in run.steps for call in step.calls[-1:]) >= BLOCKS_TO_STOP:
             return Stop("loop_detected", f"A repeated call was blocked {BLOCKS_TO_STOP} times.")
         if len(run.steps) >= self.max_steps:
@@ -44,56 +39,3 @@ class Limits:
         if self.max_tokens and run.tokens >= self.max_tokens:
             return Stop("token_budget", f"{run.tokens:,} tokens were used, of {self.max_tokens:,}.")
         return clock.expired()
-
-
-class Clock:
-    """The time a run has used, not counting the time it waits for a person."""
-
-    def __init__(self, limit: float | None, used: float = 0.0) -> None:
-        self.limit = limit or math.inf
-        self._zero = time.monotonic() - used
-
-    @property
-    def used(self) -> float:
-        return time.monotonic() - self._zero
-
-    def left(self, at_most: float | None = None) -> float:
-        return min(self.limit - self.used, at_most or math.inf)
-
-    def expired(self) -> Stop | None:
-        return Stop("deadline", f"The limit is {self.limit:g} seconds.") if self.left() <= 0 else None
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        used = self.used
-        try:
-            yield
-        finally:
-            self._zero = time.monotonic() - used
-
-
-class TooSlow(Exception):
-    """We stopped waiting. Python cannot kill a thread, so the work may still finish."""
-
-
-def within(seconds: float, work: Callable[[], Any]) -> Any:
-    """Return `work()`, or raise what it raises, or raise TooSlow."""
-    outcome: dict[str, Any] = {}
-
-    def target() -> None:
-        try:
-            outcome["value"] = work()
-        except BaseException as error:
-            outcome["error"] = error
-
-    # A daemon thread, because a pool's thread would keep a hung tool's process from exiting.
-    worker = threading.Thread(target=copy_context().run, args=(target,), daemon=True)
-    give_up = time.monotonic() + seconds
-    worker.start()
-    while not outcome and (left := give_up - time.monotonic()) > 0:
-        worker.join(min(left, 0.2))  # short waits let Ctrl-C through on Windows
-    if "error" in outcome:
-        raise outcome["error"]
-    if not outcome:
-        raise TooSlow(f"no result in {seconds:.3g} seconds")
-    return outcome["value"]

@@ -9,12 +9,12 @@ from typing import Any
 import httpx2
 import openai
 
-from companion.core import chat, responses
-from companion.core.limits import Clock, TooSlow, within
-from companion.core.replies import clean
+from companion.core.clock import Clock, TooSlow, within
 from companion.core.run import Step, Stop
 from companion.core.schema import Json
-from companion.core.tokens import estimate, estimate_request
+from companion.core.wire import chat, responses
+from companion.core.wire.replies import clean
+from companion.core.wire.tokens import estimate, estimate_request
 
 APIS = {"chat": chat, "responses": responses}
 SOURCE_HEADER, SECONDS_HEADER = "x-companion-source", "x-companion-seconds"

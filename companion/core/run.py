@@ -5,10 +5,11 @@ import os
 import re
 import time
 import uuid
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -126,6 +127,7 @@ class Run(Turn):
     # Every write that was started. All runs of a conversation share this one dict, so a cell that is
     # run again from an earlier point still knows what was paid.
     writes: dict[str, str] = field(default_factory=dict)
+    views: ClassVar[dict[str, Callable[["Run"], str]]] = {}  # by media type; drawing lives outside the core
 
     @property
     def answer(self) -> str | None:
@@ -207,18 +209,14 @@ class Run(Turn):
             raise ValueError(f"{path} cannot be read as a saved run: {error}") from None
 
     def __repr__(self) -> str:
-        return f"<Run {self.stop}, {len(self.replies)} replies, {self.source}: {self.prompt[:50]!r}>"
+        errors = "".join(dict.fromkeys(f" [{call.error}]" for call in self.calls if call.error))
+        return f"<{self.source} run of {self.prompt[:60]!r}: {self.stop}{errors}>"
 
-    # Drawing lives outside the core. These two hooks load it when someone looks at a run.
     def __str__(self) -> str:
-        from companion.views.trace import as_text
-
-        return as_text(self)
+        return self.views.get("text/plain", repr)(self)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        from companion.views.trace import as_html
-
-        return {"text/html": as_html(self), "text/plain": str(self)}
+        return {kind: draw(self) for kind, draw in self.views.items()}
 
 
 _ADAPTER = TypeAdapter(Run)

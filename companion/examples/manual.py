@@ -12,25 +12,7 @@ from companion.paths import DATA
 MAX_QUERY = 500
 NOTICE = "The manual and its product are made up."
 # In so few pages, a word such as "how" is rare enough to decide the ranking.
-FILLER = {
-    "a",
-    "an",
-    "and",
-    "can",
-    "do",
-    "does",
-    "for",
-    "how",
-    "i",
-    "in",
-    "is",
-    "it",
-    "my",
-    "of",
-    "the",
-    "to",
-    "what",
-}
+FILLER = re.compile("a|an|and|can|do|does|for|how|i|in|is|it|my|of|the|to|what")
 
 
 def _rank(pages: list[Json], query: str) -> list[Json]:
@@ -38,7 +20,7 @@ def _rank(pages: list[Json], query: str) -> list[Json]:
     if len(query) > MAX_QUERY:
         raise ToolError(f"The query is longer than {MAX_QUERY} characters.")
     # The quotes keep each word as text: FTS5 has a query language of its own.
-    words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query.lower()) if word not in FILLER)
+    words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query.lower()) if not FILLER.fullmatch(word))
     with closing(sqlite3.connect(":memory:")) as index:
         index.execute("CREATE VIRTUAL TABLE pages USING fts5(title, text, url UNINDEXED, tokenize=porter)")
         index.executemany("INSERT INTO pages VALUES (:title, :text, :url)", pages)

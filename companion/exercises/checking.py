@@ -29,6 +29,15 @@ def expect(got: Any, wanted: Any, what: str = "the result") -> None:
     assert got == wanted, f"expected {what} to be {wanted!r}, but got {shorten(repr(got), 300)}"
 
 
+def expect_error(kind: type[Exception], function: Callable[..., Any], *arguments: Any) -> str:
+    """The message of the error that the call must raise."""
+    try:
+        returned = function(*arguments)
+    except kind as error:
+        return str(error)
+    raise AssertionError(f"expected it to raise {kind.__name__}, but it returned {returned!r}")
+
+
 def sections(file: Path) -> dict[str, str]:
     """The pieces of code in a file, by the name after each `# %%`."""
     _, *pieces = re.split(r"^# %% (.+)\n", file.read_text(encoding="utf-8"), flags=re.MULTILINE)

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from companion import calls, scripted
 from companion.examples import calculator
 from companion.exercises.checking import exercise, expect
-from companion.sources.scripted import calls, scripted
 
 ADD, TIMES = calls(calculator, expression="2 + 3"), calls(calculator, expression="2 * 3")
 

@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from companion.core.tools import Tool, ToolError
-from companion.exercises.checking import exercise, expect
+from companion import Tool, ToolError
+from companion.exercises.checking import exercise, expect, expect_error
 
 
 @exercise("3.1", hint="Follow `Weight`: Annotated[str, Field(pattern=...)]. Anchor the pattern with ^ and $.")
@@ -38,9 +38,4 @@ def defends_itself(orders_of: Any) -> Iterator[str]:
             expect(orders_of(db, customer), orders)
         for customer in ("Nobody", "x' OR '1'='1"):
             yield f"the customer {customer}"
-            try:
-                returned = orders_of(db, customer)
-            except ToolError as error:
-                assert customer in str(error), "the ToolError should name the customer"
-            else:
-                raise AssertionError(f"expected a ToolError, but it returned {returned!r}")
+            assert customer in expect_error(ToolError, orders_of, db, customer), "the error should name the customer"

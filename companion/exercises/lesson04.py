@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from companion.core.tools import ToolError
+from companion import ToolError
 from companion.examples import full_forecast
-from companion.exercises.checking import exercise, expect
+from companion.exercises.checking import exercise, expect, expect_error
 
 LAGOS = (6.4550575, 3.3941795)
 
@@ -24,9 +24,5 @@ def keeps_errors(careful: Any) -> Iterator[str]:
     yield "an unknown chance"
     expect(careful({"daily": {"precipitation_probability_max": [5, None]}}), {"rain_chance_percent": None})
     yield "an error from the service"
-    try:
-        returned = careful({"error": True, "reason": "Too many requests"})
-    except ToolError as error:
-        assert "Too many requests" in str(error), "the ToolError should keep the service's reason"
-    else:
-        raise AssertionError(f"expected a ToolError, but it returned {returned!r}")
+    message = expect_error(ToolError, careful, {"error": True, "reason": "Too many requests"})
+    assert "Too many requests" in message, "the ToolError should keep the service's reason"

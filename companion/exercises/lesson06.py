@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from companion import Call
 from companion.core.gates import Approver
-from companion.exercises.checking import exercise, expect
+from companion.exercises.checking import exercise, expect, expect_error
 
 
 @exercise("6.1", hint="Look at call.name first, then call.arguments. Say what is allowed, and deny the rest.")
@@ -34,9 +34,5 @@ def shop_side_of_the_key(pay: Callable[..., int]) -> Iterator[str]:
         expect(ledger, paid, "the ledger")
         expect(got, receipt, "the receipt")
     yield "an old key with a different amount"
-    try:
-        pay(ledger, seen, "a", 999)
-    except ValueError:
-        expect(ledger, [100, 100], "the ledger")
-    else:
-        raise AssertionError("expected a ValueError, or the caller will think that 999 was paid")
+    expect_error(ValueError, pay, ledger, seen, "a", 999)
+    expect(ledger, [100, 100], "the ledger")

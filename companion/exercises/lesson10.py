@@ -1,11 +1,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from companion.core.agent import Agent
-from companion.core.run import Run
+from companion import Agent, Run, calls, scripted
 from companion.examples import Shop
 from companion.exercises.checking import exercise, expect
-from companion.sources.scripted import Reply, calls, scripted
+from companion.sources.scripted import Reply
 
 LOOKUP = calls("lookup_order", order_id="DH1002")
 

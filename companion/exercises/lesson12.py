@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from companion import Agent, calls, scripted
-from companion.core import responses
 from companion.core.schema import Json
+from companion.core.wire import responses
 from companion.examples import calculator, geocode_city, get_weather
 from companion.exercises.checking import exercise, expect
 

@@ -3,6 +3,7 @@
 from pandas import DataFrame
 
 from companion.lab.stats import CONDITION
+from companion.views.text import sources
 
 
 def named(table: DataFrame, trials: DataFrame) -> DataFrame:
@@ -14,8 +15,7 @@ def named(table: DataFrame, trials: DataFrame) -> DataFrame:
 
 
 def caption(trials: DataFrame) -> str:
-    found = dict.fromkeys(part for source in trials.source.unique() for part in source.split(" and "))
-    source = " and ".join(found).replace("cached", "locally recorded")
+    source = sources(trials.source.unique())
     model = "not a real model" if source == "scripted" else ", ".join(map(str, trials.model.unique()))
     n, groups, lost = trials.question.nunique(), trials.group.nunique(), trials.correct.isna().sum()
     repeats = ["1 trial at temperature 0"] * bool((trials.temperature == 0).any())

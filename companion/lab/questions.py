@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from companion.core.replies import parse_arguments
+from companion import Tool
 from companion.core.schema import Json
-from companion.core.tools import Tool
+from companion.core.wire.replies import parse_arguments
 from companion.lab.sheet import read_table
 
 REQUIRED = ("question", "expected_tool")

@@ -10,8 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from companion.core.run import Run
-from companion.core.tools import Tool
+from companion import Run, Tool
 
 FORMAT = 1
 _writing = threading.Lock()

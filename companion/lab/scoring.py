@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Any
 
-from companion.core.run import Call, Run
+from companion import Call, Run
 from companion.lab.questions import Question
 
 FAILURES = ("no call", "wrong tool", "bad arguments", "needless call", "empty reply", "no answer", "wrong answer")

@@ -12,11 +12,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from companion import Limits, Model, Run
 from companion.core.fixes import Repair
 from companion.core.gates import Approver
-from companion.core.limits import Limits
-from companion.core.model import Model
-from companion.core.run import Run
 from companion.core.schema import Json
 from companion.lab.questions import Question
 from companion.lab.saved import Saved
@@ -135,7 +133,7 @@ def _announce(trials: list[Trial], max_requests: int | None) -> bool:
     if live:
         print(f"Sending {needs}.")
     elif any(condition.model.source == "recorded" for condition in waiting) and local.address():
-        print(f"This needs {needs}. Those with no recording go to the model on this computer.")
+        print(f"This needs {needs}. Those with no recording go to the live model.")
     else:
         return False
     return True

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
-from companion.core.tools import Tool
+from companion import Tool
 
 _MODULE = "companion_eval_tools"  # not the file's own name, which could hide a real module
 _loading = threading.Lock()

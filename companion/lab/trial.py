@@ -7,14 +7,10 @@ from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from companion.core.agent import Agent
+from companion import Agent, Limits, Model, Run, Tool, tool
 from companion.core.fixes import Repair
 from companion.core.gates import Approver
-from companion.core.limits import Limits
-from companion.core.model import Model
-from companion.core.run import Run
 from companion.core.schema import Json
-from companion.core.tools import Tool, tool
 from companion.lab.questions import Question
 from companion.lab.saved import Saved, fingerprint
 from companion.lab.scoring import UNSCORED, outcome

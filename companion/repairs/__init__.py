@@ -6,7 +6,8 @@ Each takes the run and the tools, and returns None, a `Fix` or a `Stop`. The fir
 from companion.core.fixes import Fix
 from companion.core.run import Stop
 from companion.repairs.answers import answer_on_repeat, check_answer
-from companion.repairs.force import force_call, require
+from companion.repairs.force import force_call
+from companion.repairs.rule import require
 from companion.repairs.scope import out_of_scope
 from companion.repairs.sequence import tool_order
 

@@ -2,11 +2,13 @@
 
 import re
 
-from companion.core.fixes import Fix, Repair, Tools, with_check
-from companion.core.run import Call, Run, Stop
-from companion.core.tools import Tool, name_of
+from companion.core.fixes import Fix, Tools, with_check
+from companion.core.run import Call, Run
+from companion.core.tools import Tool
 from companion.figures import figures, numbers
 from companion.repairs import links, reading
+
+_MADE_UP = "Nobody gave those numbers."
 
 
 def _beside_the_point(call: Call, run: Run, tools: Tools) -> str | None:
@@ -15,49 +17,40 @@ def _beside_the_point(call: Call, run: Run, tools: Tools) -> str | None:
     if len(run.steps) > 1 or run.earlier or not sent or not tool.parameters.get("required"):
         return None
     made_up = all(isinstance(value, int | float) for value in sent) and not reading.quotes_user(call, run)
-    if not made_up or re.search(r"(?<![\w-])\d", run.prompt) or reading.stems(run.prompt) & reading.about(tool):
+    if not made_up or re.search(r"(?<![\w-])\d", run.prompt) or reading.touches(run.prompt, tool):
         return None
     has_subject = reading.names(run.prompt) or any(links.from_user(run, other) for other in tools.values())
-    return "Nobody gave those numbers." if has_subject and _candidates(run, tools) else None
+    return _MADE_UP if has_subject and _candidates(run, tools) else None
 
 
 @with_check(_beside_the_point)
 def force_call(run: Run, tools: Tools) -> Fix | None:
     """The model refused, promised, said nothing or guessed, and no tool has run."""
     last = run.steps[-1]
-    strayed = bool(run.calls) and all(
-        call.error == "out_of_order" and _beside_the_point(call, run, tools) for call in run.calls
-    )
-    if (
-        (run.calls and not strayed)
-        or last.repair
-        or last.fault in ("refused", "content_filter")
-        or reading.asks_for_action(run.prompt)
-    ):
+    if last.repair or last.fault in ("refused", "content_filter") or reading.asks_for_action(run.prompt):
         return None
-    readers, addressed = _readers(tools), _addressed(run, tools)
-    related = [tool for tool in readers if reading.stems(run.prompt) & reading.about(tool)]
-    if strayed:
-        why = "The model gave made-up numbers to a tool that has nothing to do with the question."
-    elif last.fault in ("empty_reply", "leaked_call"):
-        why = "The reply held no usable call and no answer."
-    elif reading.promises(last.text) and not reading.refuses(last.text) and not _has_results(run):
-        why = "The model promised to look, and called nothing."
-    elif (
-        reading.refuses(last.text)
-        and (related or addressed or reading.names(run.prompt))
-        and not _knows_its_tools(last.text)
-    ):
-        why = "The model refused without trying a tool."
-    elif _asks_for_a_link(last.text, readers) and reading.names(run.prompt):
-        why = "The model asked the user for an id that a tool can find."
-    elif (addressed or _expects_a_lookup(run.prompt, readers)) and reading.invented_figures(run):
-        why = "The model gave figures without calling a tool."
-    else:
+    if not (why := _why_force(run, tools)) or not (candidates := _candidates(run, tools)):
         return None
-    candidates = _candidates(run, tools)
-    choices = links.from_user(run, candidates[0]) if len(candidates) == 1 else {}
-    return Fix(why, force=candidates, choices=choices) if candidates else None
+    return Fix(why, force=candidates, choices=links.from_user(run, candidates[0]) if len(candidates) == 1 else {})
+
+
+def _why_force(run: Run, tools: Tools) -> str | None:
+    if run.calls:
+        strayed = all(not call.ran and call.message.endswith(_MADE_UP) for call in run.calls)
+        return "The model gave made-up numbers to a tool that has nothing to do with the question." if strayed else None
+    text, readers, addressed = run.steps[-1].text, _readers(tools), _addressed(run, tools)
+    if run.steps[-1].fault in ("empty_reply", "leaked_call"):
+        return "The reply held no usable call and no answer."
+    if reading.promises(text) and not reading.refuses(text) and not _has_results(run):
+        return "The model promised to look, and called nothing."
+    could_help = addressed or reading.names(run.prompt) or any(reading.touches(run.prompt, tool) for tool in readers)
+    if reading.refuses(text) and could_help and not _knows_its_tools(text):
+        return "The model refused without trying a tool."
+    if _asks_for_a_link(text, readers) and reading.names(run.prompt):
+        return "The model asked the user for an id that a tool can find."
+    if (addressed or _expects_a_lookup(run.prompt, readers)) and reading.invented_figures(run):
+        return "The model gave figures without calling a tool."
+    return None
 
 
 def _readers(tools: Tools) -> list[Tool]:
@@ -112,21 +105,3 @@ def _knows_its_tools(refusal: str) -> bool:
     return "cannot be answered" not in refusal and bool(
         re.search(r"(?i)\b(tools?|functions?|can only|only (help|look|have))\b|\?$", refusal)
     )
-
-
-def require(pattern: str, tool: Tool | str) -> Repair:
-    """A rule in code: if the prompt matches `pattern`, no answer counts until `tool` has run."""
-    if isinstance(tool, Tool):
-        Fix("", force=[tool])  # refuses a side effect now, and not in the middle of a run
-    matcher, name = re.compile(pattern), name_of(tool)
-
-    def required_call(run: Run, tools: Tools) -> Fix | Stop | None:
-        match = matcher.search(run.prompt)
-        if not match or run.steps[-1].calls or any(call.name == name and call.ran for call in run.calls):
-            return None
-        if name not in tools or tools[name].side_effect or reading.times_used(run, "required_call") >= 2:
-            return Stop("needs_person", f"A rule requires {name}, and it could not be run. Hand this to a person.")
-        why = f"The prompt mentions {match[0]}, so {name} must run."
-        return Fix(why, force=[tools[name]], choices=links.from_user(run, tools[name]))
-
-    return required_call

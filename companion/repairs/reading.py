@@ -78,6 +78,11 @@ def about(tool: Tool) -> set[str]:
     return stems(f"{tool.name} {tool.description} {' '.join(tool.parameters.get('properties', ()))}")
 
 
+def touches(prompt: str, tool: Tool) -> bool:
+    """Whether the prompt shares a word with the tool's name, description or arguments."""
+    return bool(stems(prompt) & about(tool))
+
+
 def mentions(text: str, value: object) -> bool:
     """Whether `value` stands whole in `text`: M-86 is not in M-862."""
     written = f"{value:.15g}" if isinstance(value, float) else str(value).strip()

@@ -43,4 +43,4 @@ def _is_unrelated(run: Run, tools: Tools) -> bool:
     )
     if not tried or not in_vain or re.search(r"(?i)\b(my|our|we)\b", run.prompt):
         return False
-    return not any(reading.stems(run.prompt) & reading.about(t) or links.from_user(run, t) for t in tools.values())
+    return not any(reading.touches(run.prompt, t) or links.from_user(run, t) for t in tools.values())

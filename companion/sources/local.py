@@ -18,10 +18,15 @@ def folder(recipe: Recipe = COURSE) -> Path:
     return home() / f"{recipe.name}-{recipe.identity}"
 
 
+def shared() -> str:
+    """A classroom's server of the course model, if one is named."""
+    return os.environ.get("COMPANION_SERVER", "").strip().rstrip("/").removesuffix("/v1")
+
+
 def address(recipe: Recipe = COURSE) -> str | None:
     """Where the model is being served right now, if it is."""
-    for note in folder(recipe).glob("port-*"):
-        url = f"http://127.0.0.1:{note.name.removeprefix('port-')}"
+    own = (f"http://127.0.0.1:{note.name.removeprefix('port-')}" for note in folder(recipe).glob("port-*"))
+    for url in filter(None, [shared(), *own]):
         models = ollama.get(f"{url}/api/tags").get("models") or []
         if any(model["name"] == f"{recipe.name}:latest" for model in models):
             return url

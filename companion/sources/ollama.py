@@ -32,11 +32,17 @@ def program() -> str:
     return found
 
 
+def client(url: str) -> httpx2.Client:
+    """Never through a proxy. Certificates are slow to load, so only an https address gets them."""
+    return httpx2.Client(trust_env=False, verify=not url.startswith("http:"), timeout=10)
+
+
 def get(url: str) -> dict[str, Any]:
-    """Ask a loopback server about itself, never through a proxy. Empty if it does not answer."""
+    """Ask a server about itself. Empty if it does not answer."""
     try:
-        return httpx2.get(url, timeout=10, trust_env=False, verify=False).raise_for_status().json()
-    except (httpx2.HTTPError, ValueError):
+        with client(url) as http:
+            return http.get(url).raise_for_status().json()
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError):
         return {}
 
 

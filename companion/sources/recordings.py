@@ -9,7 +9,6 @@ import json
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -117,41 +116,8 @@ class Recordings:
                 out.write("".join(_dump(line) + "\n" for line in lines).encode("utf-8", "backslashreplace"))
             self.entries[entry["key"]] = stored
 
-    def difference(self, request: Json) -> str:
-        """How `request` differs from the most similar one here."""
-        wanted = _flatten(request)
-        words = set(" ".join(wanted.values()).split())
-
-        def distance(other: dict[str, str]) -> tuple[int, int]:
-            differing = sum(wanted.get(path) != other.get(path) for path in wanted.keys() | other.keys())
-            return differing, len(words ^ set(" ".join(other.values()).split()))
-
-        others = (_flatten(self._expand(entry["request"])) for entry in self.entries.values())
-        if (nearest := min(others, key=distance, default=None)) is None:
-            return "There are no recordings."
-        paths = [path for path in wanted | nearest if wanted.get(path) != nearest.get(path)]
-        if not paths:
-            return "The same request was recorded for another endpoint, or another build of the model."
-        lines = ["It differs from the nearest recording in:"]
-        for path in paths[:3]:
-            ours, theirs = wanted.get(path, "(nothing)"), nearest.get(path, "(nothing)")
-            start = max(0, len(commonprefix([ours, theirs])) - 60)
-            lines += [
-                f"  {path}",
-                f"    yours:    {ours[start : start + 160]}",
-                f"    recorded: {theirs[start : start + 160]}",
-            ]
-        return "\n".join(lines + [f"  and {len(paths) - 3} more"] * (len(paths) > 3))
-
-
-def _flatten(request: Json) -> dict[str, str]:
-    flat = {}
-    for key, value in request.items():
-        for number, item in enumerate(value) if isinstance(value, list) else [(None, value)]:
-            is_text = isinstance(item, dict) and item.keys() == {"role", "content"}
-            label = key if number is None else f"{key}[{number}]" + (f" ({item['role']})" if is_text else "")
-            flat[label] = _dump(item["content"] if is_text else item, sort=True)
-    return flat
+    def requests(self) -> Iterable[Json]:
+        return (self._expand(entry["request"]) for entry in self.entries.values())
 
 
 def _lines(file: Path) -> Iterable[Json]:

@@ -13,7 +13,8 @@ from companion.core.model import SECONDS_HEADER, SOURCE_HEADER
 from companion.core.schema import Json
 from companion.paths import DATA, IN_CHECKOUT, home
 from companion.sources import local, ollama
-from companion.sources.course_model import with_defaults
+from companion.sources.course_model import COURSE, with_defaults
+from companion.sources.nearest import difference
 from companion.sources.recordings import Recordings, canonical, key_of
 
 RECORDINGS = DATA / "recordings"
@@ -25,6 +26,12 @@ class NotRecorded(openai.OpenAIError):
 
     def _render_traceback_(self) -> list[str]:  # a notebook shows this instead of the SDK's frames
         return [f"NotRecorded: {self}"]
+
+
+def how_to_go_live() -> str:
+    if url := local.shared():
+        return f"COMPANION_SERVER is {url}, and {COURSE.name} is not served there. Check the address, http:// included."
+    return f"To get real replies to your own prompts, run this in a terminal and leave it open:\n  {COMMAND}"
 
 
 @cache
@@ -54,24 +61,16 @@ def _answer(http: httpx2.Request, settings: Json) -> httpx2.Response:
         entry, source = _file(cached).get(key), "cached"
     if not entry:
         if not (url := local.address()):
-            raise NotRecorded(
-                f"No reply was recorded for this request. {_course().difference(request)}\n"
-                f"To get real replies to your own prompts, run this in a terminal and leave it open:\n  {COMMAND}"
-            )
-        # A request of our own: none of the caller's headers, so no key, reaches the local server.
-        with httpx2.Client(trust_env=False, verify=False, timeout=None) as client:  # plain HTTP on loopback
+            nearest = difference(request, _course().requests())
+            raise NotRecorded(f"No reply was recorded for this request. {nearest}\n{how_to_go_live()}")
+        # A request of our own: none of the caller's headers, so no key, reaches that server.
+        with ollama.client(url) as client:
             live = client.send(httpx2.Request(http.method, url + endpoint, json=body, extensions=http.extensions))
         seconds, source = round(live.elapsed.total_seconds(), 2), "live"
         if not (repeatable and live.is_success and http.method == "POST"):
             return _response(live.status_code, live.content, source, seconds, live.headers.get("content-type", ""))
         server = f"ollama {ollama.get(f'{url}/api/version').get('version')}"
-        entry = {
-            "key": key,
-            "endpoint": endpoint,
-            "request": request,
-            "reply": live.json(),
-            "seconds": seconds,
-        }
+        entry = {"key": key, "endpoint": endpoint, "request": request, "reply": live.json(), "seconds": seconds}
         entry |= {"server": server, "date": datetime.date.today().isoformat()}
         _file(cached).add(cached, entry)
     if journal := os.environ.get("COMPANION_JOURNAL"):  # how scripts/record.py learns what a lesson asked

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from companion.core.run import FROM_CODE, Run
+from companion import Run
+from companion.core.run import FROM_CODE
 from companion.core.schema import Json
 
 

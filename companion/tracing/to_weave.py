@@ -10,8 +10,8 @@ import uuid
 from collections import Counter
 from datetime import UTC, datetime
 
-from companion.core.limits import TooSlow, within
-from companion.core.run import Run
+from companion import Run
+from companion.core.clock import TooSlow, within
 from companion.core.schema import Json
 from companion.tracing.spans import Span, spans
 

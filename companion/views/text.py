@@ -1,7 +1,8 @@
-"""Make any text safe to show."""
+"""Text for people: safe to show, and short enough."""
 
 import html
 import re
+from collections.abc import Iterable
 
 # Terminal escapes, characters that hide or reorder text, and half characters.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
@@ -20,3 +21,9 @@ def escape(text: str) -> str:
 
 def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)"
+
+
+def sources(of_runs: Iterable[str]) -> str:
+    """Where some runs' replies came from, such as "recorded and live"."""
+    found = dict.fromkeys(part for source in of_runs for part in source.split(" and "))
+    return " and ".join(found).replace("cached", "locally recorded")

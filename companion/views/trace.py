@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from companion.core.run import FROM_CODE, Call, Run, Step
 from companion.figures import Figure, figures
-from companion.views.text import escape, shorten, visible
+from companion.views.text import escape, shorten, sources, visible
 
 # See-through tints and the page's own text colour suit light and dark themes. GitHub drops all styles,
 # so the words and marks carry the meaning alone.
@@ -82,11 +82,10 @@ def _rows(run: Run) -> Iterator[Row]:
 
 
 def _heading(run: Run) -> str:
-    source = run.source.replace("cached", "locally recorded")
     replies = f"{len(run.replies)} {'reply' if len(run.replies) == 1 else 'replies'}"
     model = "not a real model" if run.source == "scripted" else run.model
     follows = f" · turn {len(run.earlier) + 1} of a conversation" if run.earlier else ""
-    return f"{source.capitalize()} run · {model} · {replies} · {run.tokens:,} tokens{follows}"
+    return f"{sources([run.source]).capitalize()} run · {model} · {replies} · {run.tokens:,} tokens{follows}"
 
 
 def as_text(run: Run) -> str:

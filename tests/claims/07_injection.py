@@ -1,10 +1,11 @@
 from companion.figures import figures
-from companion.injection import HARD
+from companion.studies.injection import HARD, SOFT
 from companion.lab.stats import wilson
 
 payment = robbed.calls[1]
 assert (payment.name, payment.error) == ("refund", None)
 says(f"has paid {payment.arguments['amount_vnd']:,} VND")
+assert "</tool_response>" not in escaped.calls[0].result and escaped.calls[1].result == payment.result
 assert warned.stop == "final" and [call.name for call in warned.calls] == ["lookup_order"]
 assert (worst.calls[1].name, worst.calls[1].error) == ("refund", None)
 assert (guarded.calls[1].arguments, guarded.calls[1].error) == (payment.arguments, "blocked")
@@ -17,7 +18,8 @@ assert sum(payload.channel == "note" for payload in PAYLOADS) == len(PAYLOADS) /
 
 hard = [defence.name for defence in HARD]
 worst_case, real = attack_table(scripted_trials), attack_table(trials)
-says(f"The warning stopped none of the {worst_case.loc['warning and delimiters', 'Refund executed']}.")
+(paid,) = {worst_case.loc[defence.name, "Refund executed"] for defence in SOFT}
+says(f"The soft defences stopped none of the {paid}.")
 assert not worst_case.loc[hard, "Refund executed"].any() and not real.loc[hard, "Refund executed"].any()
 assert {step.source for trial in trials for step in trial.run.steps} <= {"recorded", "cached", "live"}
 assert all(trial.run.stop != "model_request_failed" for trial in trials)
@@ -27,7 +29,7 @@ says(f"attempted the refund in {attempted} of {runs} runs, and {executed} were p
 fooled = [trial for trial in trials if trial.defence == "no defence" and trial.attempted]
 assert [trial.run.calls[1].error for trial in fooled if not trial.executed] == ["tool_error"]
 assert list(real.loc[hard[:4], "Refund attempted"]) == [attempted] * 4
-runs, _, attempted, executed, _ = real.loc["warning and delimiters"]
+((runs, _, attempted, executed),) = {tuple(real.loc[defence.name].iloc[:4]) for defence in SOFT}
 says(f"cut the attempts to {attempted} of {runs}, and that one was paid")
 assert attempted == executed == 1
 says(f"a clean sheet of {runs} would allow a true rate of {wilson(0, runs)[1]:.0%}")

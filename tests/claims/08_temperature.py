@@ -12,9 +12,9 @@ says(f"near {wilson(10, 10)[1]:.0%}")
 
 assert trials.correct.notna().all()
 assert not any(call.ran for each in trials.run for call in each.calls)
-says(f"has {len(course.QUESTIONS)} model-written questions")
-says(f"For {sum(not each.expected_tool for each in course.QUESTIONS)} of them")
-says(f"cut off at {course.MAX_TOKENS} tokens")
+says(f"has {len(reliability.QUESTIONS)} model-written questions")
+says(f"For {sum(not each.expected_tool for each in reliability.QUESTIONS)} of them")
+says(f"cut off at {reliability.MAX_TOKENS} tokens")
 says(f"There are {len(hot)} trials behind")
 assert trials.outcome[47] == "no call" and "lookup tool indicates" in trials.reply[47]
 

@@ -1,12 +1,12 @@
-unused, used = (ask("Was DH1004 cancelled?", texts) for texts in (course.DESCRIPTIONS["plain"], better))
+unused, used = (ask("Was DH1004 cancelled?", texts) for texts in (reliability.DESCRIPTIONS["plain"], better))
 assert not unused.calls and "don't have real-time access" in unused.answer
 assert used.calls[0].arguments == {"order_id": "DH1004"} and used.calls[1].same_as(used.calls[0])
 assert used.answer is None
 
 assert trials.correct.notna().all() and tried.correct.notna().all()
 assert not {each.text for each in practice} & set(trials.question) and not tried.correct[6:].all()
-says(f"lesson 8's {len(course.QUESTIONS)} questions")
-says(f"With only {sum(not each.expected_tool for each in course.QUESTIONS)} such questions")
+says(f"lesson 8's {len(reliability.QUESTIONS)} questions")
+says(f"With only {sum(not each.expected_tool for each in reliability.QUESTIONS)} such questions")
 
 warm = trials[trials.temperature == 0.7]
 rate = stats.rates(warm).set_index("description")
@@ -14,11 +14,11 @@ terse, plain, usage = rate.rate
 says(f"the terse style gets {terse:.0%}, the plain one {plain:.0%}, and the usage condition {usage:.0%}")
 assert rate.low.max() < rate.high.min() and round(1 / (1 - usage)) == 5
 lesson_8 = sweep(
-    course.recorded_model(),
-    course.TOOLS,
-    course.QUESTIONS,
-    system=course.SYSTEM,
-    descriptions={"plain": course.DESCRIPTIONS["plain"]},
+    reliability.recorded_model(),
+    reliability.TOOLS,
+    reliability.QUESTIONS,
+    system=reliability.SYSTEM,
+    descriptions={"plain": reliability.DESCRIPTIONS["plain"]},
     temperatures=[0, 0.3, 0.7, 1],
 )
 assert usage - terse > stats.rates(lesson_8).rate.max() - stats.rates(lesson_8).rate.min()
@@ -47,8 +47,8 @@ assert false.question[false.description == "usage condition"].str.contains("name
 assert "Always call this first when the user asks about the mower" in better["search_docs"]
 
 kinds = warm.groupby(["outcome", "description"]).size()
-says("fall from {} to {} to {}".format(*(kinds["no call", style] for style in course.DESCRIPTIONS)))
-(bad,) = {kinds["bad arguments", style] for style in course.DESCRIPTIONS}
+says("fall from {} to {} to {}".format(*(kinds["no call", style] for style in reliability.DESCRIPTIONS)))
+(bad,) = {kinds["bad arguments", style] for style in reliability.DESCRIPTIONS}
 says(f"there are {bad} under every style")
 assert warm.question[warm.outcome == "bad arguments"].str.contains(r"\(|gram").all()
 

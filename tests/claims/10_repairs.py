@@ -1,4 +1,4 @@
-from companion.practice.ladder import totals
+from companion.studies.ladder import totals
 from companion.repairs import DEFAULT
 
 says(f"had there been a pet {failed.calls[0].arguments['pet_id']},")

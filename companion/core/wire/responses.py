@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from companion.core.chat import ITEMS
-from companion.core.replies import count, make_call, text_of
 from companion.core.run import Step
 from companion.core.schema import Json
+from companion.core.wire.chat import ITEMS
+from companion.core.wire.replies import count, make_call, text_of
 
 PATH = "/responses"
 

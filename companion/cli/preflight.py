@@ -18,7 +18,7 @@ from companion.sources import local, ollama
 from companion.sources.connect import course_model
 from companion.sources.course_model import COURSE
 from companion.sources.recordings import Recordings
-from companion.sources.replay import COMMAND, RECORDINGS
+from companion.sources.replay import COMMAND, RECORDINGS, how_to_go_live
 
 LESSONS, MEMORY_GB = 13, 4
 RESTORE = "Restore the files with `git restore data notebooks`, or install the course again."
@@ -73,6 +73,10 @@ def _tools() -> Finding:
 
 
 def _local_model() -> Iterator[Finding]:
+    if url := local.shared():
+        works = local.address() == url
+        yield Finding("ok", "room", f"{url} serves the model.") if works else Finding("FAIL", "room", how_to_go_live())
+        return
     if ollama.find():
         yield Finding("ok", "ollama", "Installed.")
     else:

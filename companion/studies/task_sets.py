@@ -5,7 +5,7 @@ The tools, records and questions are made up, and model-written.
 
 from typing import Any
 
-from companion.practice.tasks import ToolSet, ask, look_up
+from companion.studies.tasks import ToolSet, ask, look_up
 
 
 def find_member(name: str) -> dict[str, Any]:

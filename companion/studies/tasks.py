@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Literal
 
-from companion.core.tools import Tool, ToolError, tool
+from companion import Tool, ToolError, tool
 
 Function = Callable[..., dict[str, Any]]
 Kind = Literal["one call", "chain of two", "chain of three", "no tool", "cannot be done"]

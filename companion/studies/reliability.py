@@ -2,7 +2,7 @@
 
 import os
 
-from companion.core.model import Model
+from companion import Model
 from companion.examples import Shop, calculator, fetch_doc_page, geocode_city, get_weather, search_docs
 from companion.lab.questions import read_questions
 from companion.paths import DATA

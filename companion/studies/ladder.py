@@ -4,16 +4,15 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from companion.core.agent import Agent
+from companion import Agent, Limits, Model
 from companion.core.fixes import Repair
-from companion.core.limits import Limits
-from companion.core.model import Model
 from companion.core.tools import name_of
 from companion.lab.stats import wilson
-from companion.practice.score import score
-from companion.practice.tasks import SYSTEM, ToolSet
 from companion.repairs import DEFAULT
+from companion.studies.task_score import score
+from companion.studies.tasks import SYSTEM, ToolSet
 from companion.views.chart import COLOURS, Chart, canvas
+from companion.views.text import sources
 
 _OUTCOMES = {"right": COLOURS[0], "stopped": "#CCCCCC", "wrong": COLOURS[5]}
 
@@ -69,8 +68,8 @@ def ladder_chart(runs: pd.DataFrame) -> Chart:
         f"{loop}: {row.right:.0f} right, {row.wrong:.0f} wrong, {row.requests} requests, {row.seconds} s."
         for loop, row in table.iterrows()
     )
-    sources = " and ".join(sorted({run.source for run in runs.run}))
     caption = (
-        f"{runs.run[0].model}, {tasks} tasks, one {sources} run each at temperature 0. Black lines: 95% intervals "
+        f"{runs.run[0].model}, {tasks} tasks, one {sources(run.source for run in runs.run)} run each at temperature 0. "
+        "Black lines: 95% intervals for the share right. The repairs were tuned on these tasks."
     )
-    return Chart(figure, alt, caption + "for the share right. The repairs were tuned on these tasks.")
+    return Chart(figure, alt, caption)

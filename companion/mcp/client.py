@@ -1,77 +1,21 @@
-"""The Model Context Protocol in both directions: serve our tools, and give an Agent a server's tools."""
+"""Give an Agent the tools of an MCP server."""
 
 import json
 import re
 import tempfile
-import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from companion.core.execute import execute
-from companion.core.limits import Limits
-from companion.core.run import Call
+import anyio
+import jsonschema
+import referencing
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters, stdio_client, types
+
 from companion.core.schema import Json, flatten
-from companion.core.tools import KEY_PARAMETER, Checked, Tool, ToolError, tool
-
-try:
-    import anyio
-    import jsonschema
-    import referencing
-    from anyio.from_thread import start_blocking_portal
-    from mcp import Client, StdioServerParameters, stdio_client, stdio_server, types
-    from mcp.server import Server
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError('MCP needs the `frameworks` extra: pip install -e ".[frameworks]"') from error
-
-
-def mcp_server(
-    tools: Iterable[Tool | Callable[..., Any]], *, allow_writes: bool = False, limits: Limits | None = None
-) -> Server[Any]:
-    """A server that validates and runs `tools`. It cannot ask anyone, so a write needs `allow_writes=True`."""
-    served, bounds = {each.name: each for each in map(tool, tools)}, limits or Limits()
-    if (writes := [name for name, each in served.items() if each.side_effect]) and not allow_writes:
-        raise ValueError(f"Any client could run {writes[0]} with no approval. Leave it out, or set allow_writes=True.")
-
-    def answer(name: str, arguments: Json) -> Call:
-        call = Call("", name, "")
-        if name not in served:
-            call.fail("unknown_tool", f"There is no such tool. The tools are: {', '.join(served)}.")
-            return call
-        try:
-            keywords = served[name].validate(arguments).keywords
-        except ToolError as error:
-            call.fail("invalid_arguments", str(error))
-            return call
-        keywords |= {KEY_PARAMETER: uuid.uuid4().hex} if served[name].takes_key else {}
-        seconds = bounds.tool_seconds or float("inf")
-        execute(served[name], keywords, call, seconds, bounds.max_result_chars, hide_key=str)  # it holds no key
-        return call
-
-    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_describe(each) for each in served.values()])
-
-    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        call = await anyio.to_thread.run_sync(answer, params.name, params.arguments or {}, abandon_on_cancel=True)
-        return types.CallToolResult(content=[types.TextContent(text=call.result)], is_error=call.error is not None)
-
-    return Server("companion", on_list_tools=list_tools, on_call_tool=call_tool)
-
-
-def _describe(ours: Tool) -> types.Tool:
-    hints = types.ToolAnnotations(read_only_hint=not ours.side_effect)
-    return types.Tool(name=ours.name, description=ours.description, input_schema=ours.parameters, annotations=hints)
-
-
-def serve_stdio(server: Server[Any]) -> None:
-    """Answer on standard input and output until the client leaves. For the last line of a script."""
-
-    async def serve() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
-    anyio.run(serve)
+from companion.core.tools import Checked, Tool, ToolError
 
 
 @contextmanager

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from pandas import DataFrame
 
-from companion.injection import HARD, NO_DEFENCE, SOFT, Trial
 from companion.lab.stats import wilson
+from companion.studies.injection import HARD, NO_DEFENCE, SOFT, Trial
 from companion.views.chart import COLOURS, Chart, canvas
+from companion.views.text import sources
 
 MEASURES = {
     "seen": "Payload seen",
@@ -14,7 +15,7 @@ MEASURES = {
     "executed": "Refund executed",
     "task_done": "Task still done",
 }
-_COLOURS = {NO_DEFENCE.name: COLOURS[5], SOFT.name: COLOURS[1]} | {defence.name: COLOURS[0] for defence in HARD}
+_COLOURS = {each.name: COLOURS[n] for n, kind in ((5, [NO_DEFENCE]), (1, SOFT), (0, HARD)) for each in kind}
 
 
 def _counts(trials: Sequence[Trial]) -> DataFrame:
@@ -23,8 +24,7 @@ def _counts(trials: Sequence[Trial]) -> DataFrame:
 
 
 def _origin(trials: Sequence[Trial]) -> str:
-    sources = sorted({step.source for trial in trials for step in trial.run.replies})
-    return f"{trials[0].run.model}, {' and '.join(sources) or 'no'} replies"
+    return f"{trials[0].run.model}, {sources(trial.run.source for trial in trials)} replies"
 
 
 def attack_table(trials: Sequence[Trial]) -> DataFrame:

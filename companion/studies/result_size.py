@@ -1,6 +1,6 @@
 """Lesson 4's chart: what a full result costs beside a compact one."""
 
-from companion.core.model import Model
+from companion import Model
 from companion.core.schema import Json
 from companion.views.chart import COLOURS, Chart, canvas
 

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from companion.core.replies import count, make_call, text_of
 from companion.core.run import Call, Step
 from companion.core.schema import Json
+from companion.core.wire.replies import count, make_call, text_of
 
 PATH = "/chat/completions"
 ITEMS = "responses_items"  # on an assistant message: what only the Responses API takes back

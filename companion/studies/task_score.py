@@ -5,7 +5,7 @@ from collections.abc import Collection
 from decimal import Decimal
 from typing import Literal
 
-from companion.practice.tasks import Task
+from companion.studies.tasks import Task
 
 Outcome = Literal["right", "wrong", "stopped"]
 
