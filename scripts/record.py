@@ -44,8 +44,8 @@ def record(lesson: Path, extras: bool) -> set[str]:
     return set(used)
 
 
-def prune(used: set[str]) -> None:
-    for file in sorted(RECORDINGS.glob("*.jsonl")):
+def prune(folder: Path, used: set[str]) -> None:
+    for file in sorted(folder.glob("*.jsonl")):
         old, new, partial = Recordings([file]), Recordings([]), file.with_suffix(".partial")
         if unused := old.entries.keys() - used:
             partial.write_bytes(b"")
@@ -70,7 +70,7 @@ def main() -> None:
     with local.serve_if_built():
         used = [record(by_number[number], not options.draft) for number in options.numbers or by_number]
     if options.prune:
-        prune(set().union(*used))
+        prune(RECORDINGS, set().union(*used))
 
 
 if __name__ == "__main__":
