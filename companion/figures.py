@@ -1,8 +1,10 @@
 """Find the figures in an answer, and where each one came from."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate, combinations
 
 from companion.core.run import Run
@@ -37,6 +39,14 @@ _CONVERSIONS = {
     r"month": (12, 1 / 12),
     r"year": (1 / 12, 12),
 }
+# The same, where it takes more than a factor. 135 minutes may be given as 2 hours 15 minutes.
+_FORMULAS: dict[str, Callable[[float], tuple[float, ...]]] = {
+    r"(°|degrees )?(f\b|fahr)": lambda c: (abs(c * 1.8 + 32), abs(32 - c * 1.8)),
+    r"(°|degrees )?(c\b|celsius)": lambda f: (abs(f - 32) / 1.8,),
+    r"(:\d\d)? ?p\.?m\b": lambda hour: (hour - 12,),
+    r"h": lambda minutes: (minutes // 60,),
+    r"min": lambda minutes: (minutes % 60,),
+}
 
 
 @dataclass(frozen=True)
@@ -57,26 +67,23 @@ def _given(text: str) -> list[float]:
     return list(dict.fromkeys(numbers(text) + numbers(text.replace(",", " ")) + spelled))
 
 
-def _converted(known: list[float], before: str, unit: str) -> Iterator[float]:
-    factors = [f for pattern, fs in _CONVERSIONS.items() if re.match(pattern, unit) for f in fs]
-    for value in known:
-        yield from (value * factor for factor in factors)
-        if before in ("$", "€", "£"):
-            yield value / 100
-        if re.match(r"(°|degrees )?(f\b|fahr)", unit):
-            yield from (abs(value * 1.8 + 32), abs(32 - value * 1.8))
-        if re.match(r"(°|degrees )?(c\b|celsius)", unit):
-            yield abs(value - 32) / 1.8
-        if re.match(r"(:\d\d)? ?p\.?m\b", unit):
-            yield value - 12
-        if unit.startswith(("h", "min")):  # 135 minutes as 2 hours 15 minutes
-            yield value // 60 if unit.startswith("h") else value % 60
+def _units(before: str, after: str) -> tuple[str, ...]:
+    """The keys of the two tables that fit the words around a figure."""
+    words = [after.lower().lstrip(" -"), *["dollar"] * (before in ("$", "€", "£"))]
+    return tuple(unit for unit in _CONVERSIONS | _FORMULAS if any(re.match(unit, word) for word in words))
 
 
-def _combined(known: list[float], results: list[str], unit: str) -> Iterator[float]:
+def _converted(known: list[float], units: tuple[str, ...]) -> Iterator[float]:
+    for unit in units:
+        for value in known:
+            yield from (value * factor for factor in _CONVERSIONS.get(unit, ()))
+            yield from _FORMULAS[unit](value) if unit in _FORMULAS else ()
+
+
+def _combined(known: list[float], results: list[str], units: tuple[str, ...]) -> Iterator[float]:
     for a, b in combinations(known[-_MOST_TO_COMBINE:], 2):
         yield from (a + b, abs(a - b), a * b)
-        if unit.startswith(("%", "percent")) and a and b:
+        if "%|percent" in units and a and b:
             yield from (100 * a / b, 100 * b / a)
     if len(known) <= 12:
         yield from map(sum, combinations(known, 3))
@@ -88,8 +95,13 @@ def _combined(known: list[float], results: list[str], unit: str) -> Iterator[flo
     columns = [values for values in (*fields.values(), *map(numbers, lists)) if len(values) > 1]
     for values in columns:
         yield from (*accumulate(values), sum(values) / len(values))
-    if not any(re.match(pattern, unit) for pattern in _CONVERSIONS):  # "2 results" is a count, "2 hours" is not
+    if not _CONVERSIONS.keys() & units:  # "2 results" is a count, "2 hours" is not
         yield from (*map(len, columns), *(items.count(",") + 1 if items else 0 for items in lists))
+
+
+def _holds(ordered: list[float], value: float, slack: float) -> bool:
+    place = bisect_left(ordered, value - slack)
+    return place < len(ordered) and ordered[place] <= value + slack
 
 
 def figures(text: str, run: Run) -> Iterator[Figure]:
@@ -100,20 +112,20 @@ def figures(text: str, run: Run) -> Iterator[Figure]:
     results = [call.result for call in run.all_calls if call.ran]
     from_tools = _given(" ".join(results))
     from_user = _given(" ".join([run.system, *(turn.prompt for turn in (*run.earlier, run))]))
-    known = from_tools + from_user
+    known, given = from_tools + from_user, {"tool": sorted(from_tools), "user": sorted(from_user)}
+    converted = cache(lambda units: sorted(_converted(known, units)))
+    combined = cache(lambda units: sorted(_combined(known, results, units)))
 
     def origin(digits: str, start: int, end: int) -> str:
-        value, unit = float(digits), text[end : end + 20].lower().lstrip(" -")
-        slack = 0.5 * 10.0 ** -len(digits.partition(".")[2]) + 1e-9
-        for name, values in (("tool", from_tools), ("user", from_user)):
-            if any(abs(value - each) <= slack for each in values):
+        value, slack = float(digits), 0.5 * 10.0 ** -len(digits.partition(".")[2]) + 1e-9
+        for name, values in given.items():
+            if _holds(values, value, slack):
                 return name
         # Arithmetic offers many near misses, so a small whole number must be hit exactly.
         near = slack if "." in digits or value >= 1000 else 1e-6
-        converted = _converted(known, text[start - 1 : start], unit)
-        converts = any(abs(value - each) <= min(slack, 0.05 * value) for each in converted)
-        adds_up = converts or any(abs(value - each) <= near for each in _combined(known, results, unit))
-        return "worked out" if adds_up else "nowhere"
+        units = _units(text[start - 1 : start], text[end : end + 20])
+        follows = _holds(converted(units), value, min(slack, 0.05 * value)) or _holds(combined(units), value, near)
+        return "worked out" if follows else "nowhere"
 
     done = 0
     for match in _NUMBER.finditer(text):
