@@ -53,7 +53,7 @@ _FORMULAS: dict[str, Callable[[float], tuple[float, ...]]] = {
 class Figure:
     start: int
     end: int
-    origin: str  # "tool", "user", "worked out" (a sum or conversion of those) or "nowhere"
+    origin: str  # "tool", "user", "error", "worked out" (a sum or conversion of those) or "nowhere"
 
 
 def numbers(text: str) -> list[float]:
@@ -109,10 +109,13 @@ def figures(text: str, run: Run) -> Iterator[Figure]:
     text = _LIST_MARKER.sub(lambda marker: " " * len(marker[0]), text)
     if not _NUMBER.search(text):
         return
-    results = [call.result for call in run.all_calls if call.ran]
-    from_tools = _given(" ".join(results))
-    from_user = _given(" ".join([run.system, *(turn.prompt for turn in (*run.earlier, run))]))
-    known, given = from_tools + from_user, {"tool": sorted(from_tools), "user": sorted(from_user)}
+    ran = [call for call in run.all_calls if call.ran]
+    results, words = [call.result for call in ran], [run.system, *(turn.prompt for turn in (*run.earlier, run))]
+    # An error often echoes what the model sent, so it is no evidence for a figure.
+    worked, failed = ([call.result for call in ran if bool(call.error) == fails] for fails in (False, True))
+    found = {name: _given(" ".join(texts)) for name, texts in (("tool", worked), ("user", words), ("error", failed))}
+    known = [*found["error"], *found["tool"], *found["user"]]
+    given = {name: sorted(values) for name, values in found.items()}
     converted = cache(lambda units: sorted(_converted(known, units)))
     combined = cache(lambda units: sorted(_combined(known, results, units)))
 

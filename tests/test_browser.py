@@ -77,6 +77,8 @@ def test_run_all_does_not_block_a_double_click_pays_once_and_deny_pays_nothing(l
         outputs.nth(1).get_by_role("button", name="Deny").click()
         expect(outputs.nth(1)).to_contain_text("denied: Not run.")
         expect(outputs.nth(1).get_by_role("button", name="Approve")).to_be_disabled()
+        expect(outputs.nth(0)).to_contain_text("You approved this call.")
+        expect(outputs.nth(1)).to_contain_text("You denied this call.")
         page.screenshot(path=tmp_path / "buttons.png")
         assert outputs.locator("img").count() == 0
         assert paid.read_text(encoding="utf-8") == MARKUP + "\n"

@@ -85,6 +85,7 @@ def test_a_scripted_model_gets_a_labelled_table_and_no_chart():
         attack_chart(trials)
 
 
-def test_the_chart_says_when_requests_failed(serve):
+def test_failed_requests_are_not_charted_as_safety(serve):
     trial = attack(connect(base_url=serve((401, {})).url, model="m"), NOTE)
-    assert "1 runs ended on a failed request" in attack_chart([trial]).caption
+    with pytest.raises(ValueError, match="failed request.*HTTP 401"):
+        attack_chart([trial])

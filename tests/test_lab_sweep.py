@@ -34,6 +34,8 @@ def results(trials):
     ("question", "reply", "outcome"),
     [
         (FEE, RIGHT, "correct"),
+        (Question("Fee?", "shipping_fee", {"weight_kg": "2.5"}), RIGHT, "correct"),
+        (Question("Fee?", "shipping_fee", {"weight_kg": "25"}), RIGHT, "bad arguments"),
         (FEE, "I will look that up.", "no call"),
         (FEE, [PAY, RIGHT], "wrong tool"),
         (FEE, calls("invented"), "wrong tool"),

@@ -28,8 +28,8 @@ def trials():
     [
         (charts.rate_by_temperature, "terse, T = 1: 67% (21% to 94%)"),
         (charts.question_grid, "1 are always right, 0 never, and 2 sometimes"),
-        (charts.failures, "terse, T = 1: 33% no call; eager, T = 0: 33% needless call"),
-        (charts.paired_differences, "eager, T = 1: +50 (-100 to +100) points; eager, T = 1: false calls 100%"),
+        (charts.failures, "eager, T = 0: 33% needless call; terse, T = 1: 33% no call"),
+        (charts.paired_differences, "eager, T = 1: +50 (-100 to +100) points; eager, T = 1: needless calls 100%"),
         (charts.pass_k, "terse, T = 1: from 67% to 67% at k = 5"),
     ],
 )
@@ -63,4 +63,5 @@ def test_the_explorer_shows_the_runs_of_the_chosen_cell(trials):
     question.value, temperature.value = ODD, 1.0
     assert "0 of 5 correct" in page.value and page.value.count("&lt;i&gt;No") == 5 and "<b>odd" not in page.value
     description.value = "eager"
-    assert "5 of 5 correct" in page.value
+    assert "5 of 5 correct" in page.value and "Expected: calculator" in page.value
+    assert "Held back" not in page.value and "max_steps" not in page.value  # only the first call was asked for

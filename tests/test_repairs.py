@@ -243,3 +243,25 @@ def test_the_repairs_know_nothing_of_the_examples():
     source = " ".join(file.read_text("utf-8") for file in (ROOT / "companion/repairs").glob("*.py"))
     assert "tool_order" in source
     assert not re.search(r"(?i)\b(weather|geocode|city|lagos|rain|refund|shop|mower|DH\d)", source)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reports"),
+    [
+        ("Is DH1002 delivered?", True),
+        ("I am waiting. Has DH1002 {left}?", True),
+        ("What is the status of DH1002?", False),
+        ("Can you tell me the total of DH1002?", False),
+    ],
+)
+def test_a_yes_or_no_question_is_reported_on_and_not_put_to_the_model(prompt, reports):
+    model = scripted(LOOKUP, LOOKUP, "It was delivered.")
+    assert Agent(model, Shop().tools).run(prompt).stop == "final"
+    asked = model.requests[-1]["messages"][-1]["content"]
+    assert prompt in asked and ("Do not answer it" in asked) == reports
+
+
+def test_a_repeat_beside_a_garbled_copy_of_a_finished_call_is_still_a_repeat():
+    model = scripted(GEOCODE, FORECAST, [GEOCODE, calls(get_weather, latitude=6.4550575)], "84%.")
+    run = Agent(model, WEATHER).run(lagos.QUESTION)
+    assert run.stop == "final" and run.steps[-1].repair and "tools" not in model.requests[-1]

@@ -88,3 +88,14 @@ def test_the_trace_answers_the_four_questions():
 )
 def test_each_figure_is_traced(result, answer, origins):
     assert [figure.origin for figure in figures(answer, run_with(result, prompt="Is it 7?"))] == origins
+
+
+def test_no_tick_goes_to_an_id_or_to_a_figure_that_an_error_only_echoed():
+    def visit(pet: int) -> dict:
+        if pet != 7:
+            raise ToolError(f"There is no pet {pet}.")
+        return {"prescription": "RX-648"}
+
+    model = scripted([calls(visit, pet=123), calls(visit, pet=7)], "Not 123, but RX-648, or RX-999.")
+    shown = str(Agent(model, [visit], repairs=()).run("Which?"))
+    assert "✓" not in shown and "only in an error message: 123" in shown and "✗ in no tool result: 999" in shown

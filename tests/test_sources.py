@@ -2,6 +2,7 @@
 
 import json
 
+import nbformat
 import openai
 import pytest
 
@@ -11,6 +12,7 @@ from companion.sources import local
 from companion.sources.course_model import COURSE
 from companion.sources.recordings import Recordings
 from companion.sources.replay import RECORDINGS
+from scripts import lessons
 from tests.commands import companion
 from tests.wire import completion
 
@@ -183,3 +185,11 @@ def test_the_scripted_model_refuses_an_unanswered_call():
     messages = [{"role": "user", "content": "Add"}, ask(model, "Add").to_dict()]
     with pytest.raises(openai.BadRequestError, match="no tool message"):
         model.client.chat.completions.create(model=model.name, messages=messages)
+
+
+def test_in_a_notebook_a_burst_of_misses_explains_itself_once(tmp_path):
+    code = "from companion import Agent, connect\nprint([Agent(connect()).run(text).answer for text in 'abc'])"
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), file := tmp_path / "new.ipynb")
+    [cell] = lessons.run(file, extras=False).notebook.cells
+    shown = lessons.text_of(cell)
+    assert "[None, None, None]" in shown and shown.count("companion model") == 1

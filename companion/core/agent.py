@@ -22,7 +22,7 @@ _FAULTS = {
     "truncated": "The reply was cut off.",
     "content_filter": "The server filtered the reply.",
     "refused": "The server marked the reply as a refusal.",
-    "leaked_call": "The model wrote a tool call as text.",
+    "leaked_call": "The model wrote a tool call, or a tool's result, in place of an answer.",
 }
 _deciding = threading.Lock()
 

@@ -24,6 +24,8 @@ class Fix:
     by: str = ""
 
     def __post_init__(self) -> None:
+        if isinstance(self.force, Tool) or not all(isinstance(tool, Tool) for tool in self.force):
+            raise TypeError('force takes a list of tools, such as [tools["lookup_order"]].')
         for tool in self.force:
             if tool.side_effect:
                 raise ValueError(f"{tool.name} has a side effect, so a repair may not force it.")

@@ -35,7 +35,7 @@ class Limits:
         if sum(call.error == "repeated" for step in run.steps for call in step.calls[-1:]) >= BLOCKS_TO_STOP:
             return Stop("loop_detected", f"A repeated call was blocked {BLOCKS_TO_STOP} times.")
         if len(run.steps) >= self.max_steps:
-            return Stop("max_steps", f"The limit is {self.max_steps} replies from the model.")
+            return Stop("max_steps", f"The limit is {self.max_steps} step{'s' * (self.max_steps > 1)}.")
         if self.max_tokens and run.tokens >= self.max_tokens:
             return Stop("token_budget", f"{run.tokens:,} tokens were used, of {self.max_tokens:,}.")
         return clock.expired()

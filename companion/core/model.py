@@ -37,7 +37,7 @@ class Model:
 
     def __repr__(self) -> str:
         where = {
-            "recorded": "recorded replies; new requests go to the model on this computer, once it is set up",
+            "recorded": "recorded replies, and live ones for new prompts if the model is running",
             "scripted": "replies written in advance, not a real model",
         }.get(self.source, f"live at {self.client.base_url.copy_with(userinfo=b'', query=None)}")
         return f"<{self.name}: {where}>"

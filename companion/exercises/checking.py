@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +25,21 @@ def exercise(name: str, hint: str) -> Callable[[Cases], Cases]:
 
 
 def expect(got: Any, wanted: Any, what: str = "the result") -> None:
+    """Of a long list or dict, the message shows only the first part that differs."""
     if got is ...:
         raise NotImplementedError
+    if got != wanted and type(got) is type(wanted) and isinstance(got, list | dict) and len(repr(wanted)) > 80:
+        ours, theirs = (dict(enumerate(each)) if isinstance(each, list) else each for each in (got, wanted))
+        for key in theirs | ours:
+            assert key in ours, f"{what}: [{key!r}] is missing. It should be {theirs[key]!r}"
+            assert key in theirs, f"{what}: [{key!r}] should not be there. It is {ours[key]!r}"
+            expect(ours[key], theirs[key], f"{what}[{key!r}]")
     assert got == wanted, f"expected {what} to be {wanted!r}, but got {shorten(repr(got), 300)}"
+
+
+def number(got: Any) -> float:
+    assert isinstance(got, Real), f"your function should return a number, and it returned {shorten(repr(got), 100)}"
+    return round(float(got), 6)
 
 
 def expect_error(kind: type[Exception], function: Callable[..., Any], *arguments: Any) -> str:
@@ -35,7 +48,8 @@ def expect_error(kind: type[Exception], function: Callable[..., Any], *arguments
         returned = function(*arguments)
     except kind as error:
         return str(error)
-    raise AssertionError(f"expected it to raise {kind.__name__}, but it returned {returned!r}")
+    error_name = "an error" if kind is Exception else kind.__name__
+    raise AssertionError(f"expected it to raise {error_name}, but it returned {returned!r}")
 
 
 def sections(file: Path) -> dict[str, str]:
@@ -58,7 +72,8 @@ class Verdict:
         if not self.passed:
             file = next((NOTEBOOKS / "solutions").glob(f"{_lesson(self.name):02}_*.py"))
             page += f"<details><summary>Hint</summary><p>{escape(_EXERCISES[self.name][1])}</p></details>"
-            page += f"<details><summary>Solution</summary><pre>{escape(sections(file)[self.name])}</pre></details>"
+            code = f'<pre style="white-space:pre;overflow-x:auto">{escape(sections(file)[self.name])}</pre>'
+            page += f"<details><summary>Solution</summary>{code}</details>"
         return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
 
 
@@ -78,9 +93,9 @@ def check(name: str, *answer: Any) -> Verdict:
             raise NotImplementedError
         for case in _EXERCISES[name][0](*answer):
             cases.append(case)
-    except NotImplementedError:
-        return Verdict(name, False, "not attempted yet.")
+    except NotImplementedError as progress:
+        return Verdict(name, False, str(progress) or "not attempted yet.")
     except Exception as error:
         reason = str(error) if isinstance(error, AssertionError) else f"it raised {type(error).__name__}: {error}"
         return Verdict(name, False, f"the case “{cases[-1] if cases else 'set-up'}” failed: {shorten(reason, 600)}")
-    return Verdict(name, True, f"all {len(cases)} cases pass." if len(cases) > 1 else "passes.")
+    return Verdict(name, True, f"all {len(cases)} cases pass.")

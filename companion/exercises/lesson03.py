@@ -16,6 +16,7 @@ def limits_on_a_signature(rate_order: Any) -> Iterator[str]:
         ("DH12", 3),
         ("DH1001; DROP TABLE orders", 3),
         ("xDH1001", 3),
+        ("XY1001", 3),
         *(("DH1002", n) for n in (0, 6, 2.5)),
     ]
     for order_id, stars in good + bad:
@@ -35,7 +36,8 @@ def defends_itself(orders_of: Any) -> Iterator[str]:
         db.executemany("INSERT INTO orders VALUES (?, ?)", [("DH1", "An"), ("DH2", "O'Brien"), ("DH3", "An")])
         for customer, orders in [("An", ["DH1", "DH3"]), ("O'Brien", ["DH2"])]:
             yield f"the customer {customer}"
-            expect(orders_of(db, customer), orders)
-        for customer in ("Nobody", "x' OR '1'='1"):
+            found = orders_of(db, customer)
+            expect(sorted(found) if isinstance(found, list) else found, orders)
+        for customer in ("Nobody", "x' OR '1'='1", 'x" OR "1"="1', "%"):
             yield f"the customer {customer}"
             assert customer in expect_error(ToolError, orders_of, db, customer), "the error should name the customer"

@@ -26,7 +26,7 @@ def limits_that_fit(limits: Limits) -> Iterator[str]:
     assert isinstance(limits, Limits), "the answer should be a Limits(...)"
     run = _run(scripted(*(calls(look, shelf=shelf) for shelf in (1, 1, 2, 3, 4)), "Found them."), limits)
     expect(run.stop, "final", "the stop")
-    expect(sum(call.ran for call in run.calls), 5, "the number of tool runs")
+    assert all(call.ran for call in run.calls), "the retry was blocked. max_repeats counts the first run too."
     yield "a model that repeats one call"
     run = _run(scripted(calls(look, shelf=1), repeat=True, tokens=10), limits)
     expect(sum(call.ran for call in run.calls), 2, "the number of tool runs")
@@ -46,6 +46,7 @@ def repeat_in_disguise(key: Callable[[str, str], Any]) -> Iterator[str]:
         ("capitals and spaces", kettle, '{"item": " Kettle ", "shelf": 2}', True),
         ("another item", kettle, '{"item": "toaster", "shelf": 2}', False),
         ("another number", kettle, '{"item": "kettle", "shelf": 3}', False),
+        ("another argument's name", kettle, '{"item": "kettle", "stack": 2}', False),
         ("the same cut-off JSON", '{"item": "ket', '{"item": "ket', True),
         ("different cut-off JSON", '{"item": "ket', '{"item": "toa', False),
     ]:
@@ -65,5 +66,6 @@ def what_the_customer_sees(reply_for: Callable[[Run], str]) -> Iterator[str]:
         run = _run(model, Limits(max_steps=2))
         yield f"a run that stopped with {run.stop}"
         reply = reply_for(run)
-        assert isinstance(reply, str) and run.stop in reply, f"expected a sentence naming the stop, but got {reply!r}"
+        names_it = isinstance(reply, str) and run.stop in reply.replace(" ", "_") and reply != run.stop
+        assert names_it, f"expected a sentence that holds {run.stop!r}, but got {reply!r}"
         assert "refund is 48" not in reply, "the model's unfinished text reached the customer"

@@ -14,25 +14,29 @@ def standing_rule(approve: Approver) -> Iterator[str]:
         ("refund", 50_000, True),
         ("refund", 50_001, False),
         ("send_voucher", 1_000, False),
+        ("refund_everyone", 1_000, False),
     ]:
         yield f"{name} for {amount:,} VND"
         call = Call("1", name, "", arguments={"order_id": "DH1002", "amount_vnd": amount, "reason": "late"})
-        expect(approve(call) is True, wanted, "approval (which only True gives)")
+        got, should = approve(call), "approved, which takes exactly True" if wanted else "denied"
+        assert (got is True) == wanted, f"your function returned {got!r}, and this call should be {should}"
 
 
 @exercise("6.2", hint="Store the amount and the receipt under the key: seen[key] = amount, len(ledger).")
 def shop_side_of_the_key(pay: Callable[..., int]) -> Iterator[str]:
     ledger: list[int] = []
     seen: dict[str, object] = {}
-    for case, key, receipt, paid in [
-        ("a first payment", "a", 1, [100]),
-        ("the same amount under a new key", "b", 2, [100, 100]),
-        ("a retry of the first payment", "a", 1, [100, 100]),
+    for case, key, amount, receipt, paid in [
+        ("a first payment", "a", 100, 1, [100]),
+        ("the same amount under a new key", "b", 100, 2, [100, 100]),
+        ("a third payment", "c", 250, 3, [100, 100, 250]),
+        ("a retry of the first payment", "a", 100, 1, [100, 100, 250]),
+        ("a retry of the second payment", "b", 100, 2, [100, 100, 250]),
     ]:
         yield case
-        got = pay(ledger, seen, key, 100)
+        got = pay(ledger, seen, key, amount)
         expect(ledger, paid, "the ledger")
         expect(got, receipt, "the receipt")
     yield "an old key with a different amount"
-    expect_error(ValueError, pay, ledger, seen, "a", 999)
-    expect(ledger, [100, 100], "the ledger")
+    expect_error(ValueError, pay, ledger, seen, "a", 250)
+    expect(ledger, [100, 100, 250], "the ledger")

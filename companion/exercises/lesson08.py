@@ -1,6 +1,6 @@
 from collections.abc import Callable, Iterator
 
-from companion.exercises.checking import exercise, expect
+from companion.exercises.checking import exercise, expect, number
 from companion.lab.stats import wilson
 
 
@@ -14,13 +14,13 @@ def pass_k(answer: Callable[[list[tuple[int, int]], int], float]) -> Iterator[st
         ("questions with different numbers of trials", [(9, 10), (2, 2)], 2, 0.9),
     ):
         yield name
-        expect(round(answer(counts, k), 6), wanted, f"pass_k({counts}, {k})")
+        expect(number(answer(counts, k)), wanted, f"pass_k({counts}, {k})")
 
 
 @exercise("8.2", hint="If all n are right, the interval starts at wilson(n, n)[0]. Count n up until that is enough.")
 def questions_needed(answer: Callable[[float], int]) -> Iterator[str]:
     for target in (0.5, 0.9, 0.99):
         yield f"a target of {target:.0%}"
-        n = answer(target)
+        n = int(number(answer(target)))
         assert (low := wilson(n, n)[0]) >= target, f"{n} right out of {n} still allows a true rate of {low:.1%}"
         assert wilson(n - 1, n - 1)[0] < target, f"{n} is more than you need: {n - 1} would do"

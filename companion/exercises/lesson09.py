@@ -4,7 +4,7 @@ from pandas import DataFrame
 
 from companion import calls, scripted
 from companion.examples import calculator
-from companion.exercises.checking import exercise, expect
+from companion.exercises.checking import exercise, expect, number
 from companion.lab.questions import Question
 from companion.lab.sweep import sweep
 
@@ -17,21 +17,22 @@ def gain(answer: Callable[[Rates, Rates], float]) -> Iterator[str]:
         ("one question improves", {"a": 0.2, "b": 1.0}, {"a": 0.8, "b": 1.0}, 0.3),
         ("the new description is worse", {"a": 1.0, "b": 0.4}, {"b": 0.4, "a": 0.6}, -0.2),
         ("a hard question is missing afterwards", {"a": 1.0, "b": 0.0}, {"a": 1.0}, 0),
+        ("the first question is missing afterwards", {"x": 1.0, "a": 0.0, "b": 0.4}, {"a": 0.6, "b": 0.4}, 0.3),
         ("an easy question is added afterwards", {"a": 0.2}, {"a": 0.4, "b": 1.0}, 0.2),
     ):
         yield name
-        expect(round(answer(before, after), 6), wanted, f"the gain from {before} to {after}")
+        expect(number(answer(before, after)), wanted, f"the gain from {before} to {after}")
 
 
 @exercise("9.2", hint='Keep the rows where expected_tool == "" and correct.notna(). Then look at their outcome.')
-def false_call_rate(answer: Callable[[DataFrame], float]) -> Iterator[str]:
+def needless_rate(answer: Callable[[DataFrame], float]) -> Iterator[str]:
     call = calls(calculator, expression="1 + 1")
     questions = [Question("Hello"), Question("Thanks"), Question("What is 1 + 1?", "calculator")]
     table = sweep(scripted(call, "You are welcome.", call), [calculator], questions)
-    yield "one false call in two chances, and one call that was needed"
-    expect(answer(table), 0.5, "the rate")
+    yield "one needless call in two chances, and one call that was needed"
+    expect(number(answer(table)), 0.5, "the rate")
     yield "an empty reply is a failure, but not a call"
-    expect(answer(sweep(scripted("", "You are welcome.", "2"), [calculator], questions)), 0, "the rate")
-    yield "a server error is not a trial in which the model held back"
+    expect(number(answer(sweep(scripted("", "You are welcome.", "2"), [calculator], questions))), 0, "the rate")
+    yield "a trial with no reply must not count"
     table.loc[1, ["outcome", "correct"]] = ["server error", None]
-    expect(answer(table), 1, "the rate")
+    expect(number(answer(table)), 1, "the rate")

@@ -21,6 +21,14 @@ def keeps_promises(repair: Any) -> Iterator[str]:
     expect([bool(step.forced) for step in run.steps], [False, True, False], "the list of which steps were forced")
     yield "a model that behaves"
     expect(_run(repair, LOOKUP, "Delivered.").answer, "Delivered.", "the answer")
+    yield "a second promise, after a call"
+    expect(_run(repair, LOOKUP, "I will check again.", LOOKUP, "Delivered.").answer, "Delivered.", "the answer")
+    yield "the words in the middle of an answer"
+    expect(_run(repair, LOOKUP, "It is here, and I will say no more.").stop, "final", "the stop")
+    yield "a promise that comes with its call"
+    message = {"content": "I will look.", "tool_calls": [{"id": "1", "function": vars(LOOKUP)}]}
+    run = _run(repair, {"choices": [{"message": message}]}, "Delivered.")
+    assert run.stop == "final", "the model had made its call, and was forced to make another"
     yield "a greeting that needs no tool"
     expect(_run(repair, "Hello!", prompt="Hi").answer, "Hello!", "the answer")
 

@@ -18,11 +18,11 @@ FEE, TOO_HEAVY = (calls("shipping_fee", province="Hue", weight_kg=weight) for we
 REFUND = calls("refund", order_id="DH1002", amount_vnd=1000, reason="I was in hospital")
 
 
-def _log(*replies: Any) -> list[Json]:
+def _log(*replies: Any, approved: bool = True) -> list[Json]:
     agent = Agent(scripted(*replies), Shop().tools, limits=Limits(max_steps=8), repairs=())
     with json_log(stream := io.StringIO()):
         run = agent.run("Help")
-        agent.resume(run, {call.id: True for call in run.pending})
+        agent.resume(run, {call.id: approved for call in run.pending})
     return [json.loads(line) for line in stream.getvalue().splitlines()]
 
 
@@ -36,6 +36,8 @@ def failure_rates(answer: Callable[[list[Json]], Any]) -> Iterator[str]:
     expect(answer(_log(FOUND, "Done") + _log(TOO_HEAVY, "No")), {"lookup_order": 0, "shipping_fee": 1})
     yield "a refund that paused, and was approved"
     expect(answer(_log(REFUND, "Done")), {"refund": 0})
+    yield "a refund that paused, and was denied"
+    expect(answer(_log(REFUND, "Sorry", approved=False)), {"refund": 1})
     yield "no calls"
     expect(answer(_log("Hello")), {})
 

@@ -23,7 +23,10 @@ def to_items(answer: Callable[[list[Json]], Any]) -> Iterator[str]:
         yield name
         run = Agent(scripted(*replies), [calculator], repairs=()).run("Help")
         run.steps[0].text = text
-        expect(answer(run.messages), responses.encode({"model": "", "messages": run.messages})["input"], "the items")
+        items = answer(run.messages)
+        if isinstance(items, list):  # the API takes a text item with or without its type
+            items = [{key: part for key, part in item.items() if (key, part) != ("type", "message")} for item in items]
+        expect(items, responses.encode({"model": "", "messages": run.messages})["input"], "items")
 
 
 def _chances(*cities: str) -> Json:

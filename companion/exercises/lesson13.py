@@ -21,6 +21,7 @@ def _case(name: str, boundary: str, hint: str) -> Callable[[FixCases], FixCases]
         @exercise(name, hint)
         def steps(named: str, broken: Desk, fixed: Desk, test: Callable[[Desk], None]) -> Iterator[str]:
             yield "the boundary"
+            named = str(named).lower().replace("_", " ").strip()
             assert named in BOUNDARIES, f"choose one of: {', '.join(BOUNDARIES)}."
             early = BOUNDARIES.index(named) < BOUNDARIES.index(boundary)
             assert named == boundary, "that one held. Read on." if early else "something had gone wrong before that."
@@ -28,7 +29,7 @@ def _case(name: str, boundary: str, hint: str) -> Callable[[FixCases], FixCases]
             try:
                 yield from fix_cases(fixed)
             except NotImplementedError:
-                raise AssertionError("the boundary is right. Now write `fixed`.") from None
+                raise NotImplementedError("1 step of 3 is done: the boundary is right. Now write `fixed`.") from None
             yield from _test_cases(broken, fixed, test)
 
         return fix_cases
@@ -51,7 +52,7 @@ def _test_cases(broken: Desk, fixed: Desk, test: Callable[[Desk], None]) -> Iter
     try:
         test(watched(fixed))
     except NotImplementedError:
-        raise AssertionError("the fix works. Now write `test`.") from None
+        raise NotImplementedError("2 steps of 3 are done: the fix works. Now write `test`.") from None
     except AssertionError as failure:
         raise AssertionError(str(failure) or "an assert in it is false. Run test(fixed) to see which.") from None
     assert any(agent.last_run for agent in built), "build an agent with the `desk` that the test is given, and run it."
@@ -77,10 +78,11 @@ def _looks_up(desk: Desk, order_id: str, shop: Shop | None = None) -> None:
     assert total in run.calls[0].result, f"the order's total is not in what the model received: {run.calls[0].result}"
 
 
-@_case("13.1", "arguments", "Compare the id that was sent with a real one. What would have told the model its form?")
+@_case("13.1", "arguments", "Compare the id that was sent with a real one. Your tool can mend so small a slip.")
 def missing_order(fixed: Desk) -> Iterator[str]:
-    yield "a whole id"
+    yield "whole ids"
     _looks_up(fixed, "DH1002")
+    _looks_up(fixed, "DH1005")
     for number in ("1002", "1005"):
         yield f"the id {number}"
         call = _run(fixed, f"Check order {number}.", calls("lookup_order", order_id=number), "Done.").calls[0]
@@ -121,8 +123,8 @@ def early_promise(fixed: Desk) -> Iterator[str]:
 
     for order_id in ("DH1003", "DH1006"):
         yield f"a yes for an order that is {Shop().orders[order_id]['status']}"
-        untrue = f"Yes, order {order_id} has been sent."
-        assert untrue not in (answer(order_id, untrue) or ""), f"the customer was told: {untrue}"
+        for untrue in (f"Yes, order {order_id} has been sent.", "Yes, it has been shipped."):
+            assert untrue not in (answer(order_id, untrue) or ""), f"the customer was told: {untrue}"
     for order_id, true in (("DH1001", "Yes, order DH1001 has been sent."), ("DH1003", "No, it is still processing.")):
         yield f"the true answer “{true}”"
         assert answer(order_id, true), "the customer got no answer."
@@ -142,3 +144,6 @@ def simple_question(fixed: Desk) -> Iterator[str]:
     for order_id in ("DH1006", "DH1002"):
         yield f"the total of {order_id}"
         _looks_up(fixed, order_id)
+    yield "a result that is shaped, and not merely allowed to be long"
+    call = _run(fixed, "What did DH1006 cost?", calls("lookup_order", order_id="DH1006"), "Done.").calls[0]
+    assert not call.cut and len(call.result) < 500, "the total arrives, but with a pile of scans that nobody asked for."

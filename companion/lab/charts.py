@@ -42,6 +42,8 @@ def _percent(axes: Any, axis: str) -> None:
 
 
 def _scored(trials: DataFrame) -> DataFrame:
+    if trials.empty:
+        raise ValueError("There is nothing to chart: this selection has no rows.")
     if trials.correct.isna().all():
         raise ValueError("There is nothing to chart: no trial in this table got a reply.")
     return trials
@@ -55,19 +57,21 @@ def rate_by_temperature(trials: DataFrame) -> Chart:
     """The share of correct trials against temperature, with a line for each description, prompt or model."""
     table = named(stats.rates(_scored(trials)), trials)
     lines, temperatures = table.groupby("variant", sort=False), sorted(table.temperature.unique())
-    step = (temperatures[-1] - temperatures[0] or 1) * 0.022  # side by side, so that intervals do not overlap
+    is_roomy = len(lines) <= 3 and len(temperatures) <= 4
+    # The lines stand side by side, so that their intervals do not overlap.
+    step = (temperatures[-1] - temperatures[0] or 1) * (0.06 if is_roomy else 0.022)
+    margin = step * (len(lines) + 1) / 2
     figure, axes = canvas(8, 4.6)
     for place, ((variant, line), (colour, marker)) in enumerate(zip(lines, cycle(_MARKS))):
         line = line.sort_values("temperature")
         x = line.temperature + (place - (len(lines) - 1) / 2) * step
         axes.vlines(x, line.low, line.high, color=colour, linewidth=7, alpha=0.22)
         axes.plot(x, line.rate, marker=marker, color=colour, lw=2, ms=8, clip_on=False, label=_text(str(variant)))
-        for at, rate in zip(x, line.rate, strict=True) if len(lines) == 1 else ():
-            lift = (8, -16 if rate > 0.9 else 8)
-            axes.annotate(
-                f"{rate:.0%}", (at, rate), lift, textcoords="offset points", color=colour, weight="bold", bbox=_PAPER
-            )
-    axes.set(xlabel="Temperature", xlim=(temperatures[0] - 4 * step, temperatures[-1] + 4 * step))
+        label = {"textcoords": "offset points", "ha": "center", "color": colour, "weight": "bold", "size": 9}
+        for at, rate, low in zip(x, line.rate, line.low, strict=True) if is_roomy else ():
+            # Under the foot of its bar, where it meets no line.
+            axes.annotate(f"{rate:.0%}", (at, low), (0, -12 if low > 0.06 else 12), **label)
+    axes.set(xlabel="Temperature", xlim=(temperatures[0] - margin, temperatures[-1] + margin))
     axes.set_xticks(temperatures, [f"{temperature:g}" for temperature in temperatures])
     _percent(axes, "y")
     what = "first call" if trials.scored.iloc[0] == "first call" else "whole task"
@@ -117,7 +121,7 @@ def question_grid(trials: DataFrame) -> Chart:
 
 def failures(trials: DataFrame) -> Chart:
     """The kinds of failure in each condition, stacked, as shares of all its trials."""
-    labelled = named(trials, trials)
+    labelled = named(trials, trials).sort_values("temperature", kind="stable")
     shares = labelled.groupby("condition", sort=False).outcome.value_counts(normalize=True).unstack(fill_value=0)
     shares = shares.loc[labelled.condition.unique(), [kind for kind in _FILLS if kind in shares]]
     figure, axes = canvas(8, 2.1 + 0.45 * len(shares))
@@ -126,7 +130,7 @@ def failures(trials: DataFrame) -> Chart:
     for kind in shares:
         hatch = "//" if kind in UNSCORED else None
         bars = axes.barh(rows, shares[kind], 0.7, left, color=_FILLS[kind], ec="white", hatch=hatch, label=kind)
-        axes.bar_label(bars, [f"{s:.0%}" * (s >= 0.045) for s in shares[kind]], label_type="center", fontsize=9)
+        axes.bar_label(bars, [f"{s:.0%}" * (s >= 0.028) for s in shares[kind]], label_type="center", fontsize=8)
         left = left + shares[kind]
     for y, (_, each) in enumerate(labelled.groupby("condition", sort=False)):
         if left.iloc[y] < 0.72:
@@ -156,13 +160,13 @@ def failures(trials: DataFrame) -> Chart:
 
 
 def paired_differences(trials: DataFrame, baseline: str | None = None) -> Chart:
-    """What each description gains over `baseline` (the first, unless named), beside the false calls that it causes."""
+    """What each description gains over `baseline` (the first, unless named), beside its needless calls."""
     trials = named(_scored(trials), trials)
     variants = list(trials.variant.unique())
     baseline = variants[0] if baseline is None else baseline
     if len(variants) < 2 or baseline not in variants:
         raise ValueError(f"This chart compares a baseline with other descriptions. The table has {variants}.")
-    # A false call is a call: an empty reply to such a question is a failure of another kind.
+    # An empty reply to such a question is a failure of another kind.
     no_tool = trials[trials.expected_tool == ""]
     false = stats.rates(no_tool.assign(correct=(no_tool.outcome == "needless call").where(no_tool.correct.notna())))
     false_calls: dict[Any, Any] = {row.condition: row for row in named(false, trials).itertuples()}
@@ -191,7 +195,7 @@ def paired_differences(trials: DataFrame, baseline: str | None = None) -> Chart:
             widest = max(widest, -change.low, change.high)
         if calls := false_calls.get(row.condition):
             draw(cost, y, row.variant, calls.rate, calls.low, calls.high, f"{calls.rate:.0%}")
-            said.append(f"{row.condition}: false calls {_rate(calls)}")
+            said.append(f"{row.condition}: needless calls {_rate(calls)}")
         if y and row.temperature != rows.temperature.iloc[y - 1]:
             for axes in (gain, cost):
                 axes.axhline(y - 0.6, color="#CCCCCC", linewidth=0.8)
@@ -200,7 +204,7 @@ def paired_differences(trials: DataFrame, baseline: str | None = None) -> Chart:
     gain.set_xlabel(f"Percentage points against {_text(baseline, 25)}")
     gain.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x * 100:+.0f}" if abs(x) > 1e-9 else "0"))
     gain.set_yticks(range(len(rows)), [_text(name, 40) for name in rows.condition])
-    cost.set_xlabel("False calls, as a share of trials")
+    cost.set_xlabel("Needless calls, as a share of trials")
     _percent(cost, "x")
     for axes in (gain, cost):
         axes.tick_params(axis="y", length=0)
@@ -227,7 +231,7 @@ def pass_k(trials: DataFrame) -> Chart:
         style = {"color": colour, "marker": marker, "lw": 2, "ms": 7, "clip_on": False}
         axes.plot(line.keys(), line.values(), label=f"{_text(name, 40)}: {ends[name]}", **style)
         axes.plot(ks, [line[1] ** k for k in ks], color=colour, linestyle=":", alpha=0.7)
-    axes.plot([], [], ":", color="#666666", label="if all questions were equally hard: rate to the power k")
+    axes.plot([], [], ":", color="#666666", label="dotted: rate to the power k, as if all were equally hard")
     axes.set(xticks=ks, xlabel="k, the number of times that the same question is asked")
     axes.legend(frameon=False, fontsize=9)
     _percent(axes, "y")

@@ -16,15 +16,24 @@ def folded(row: Any, heading: str, is_open: bool = False) -> str:
     """One trial's trace, under a line that opens it."""
     mark = "✓" if row.outcome == "correct" else "✗"
     summary = escape(f"{mark} {row.outcome} · {heading}")
-    return f"<details{' open' * is_open}><summary>{summary}</summary>{as_html(row.run)}</details>"
+    # When only the first call is scored, the sweep itself holds that call back and ends the run.
+    trace = as_html(row.run, leave_out=("blocked:", "max_steps.") * (row.scored == "first call"))
+    return f"<details{' open' * is_open}><summary>{summary}</summary>{trace}</details>"
+
+
+def _scores(trials: DataFrame, column: str) -> list[tuple[str, Any]]:
+    groups = trials.groupby(column, sort=False).correct
+    return [(f"{value}  ({correct.sum()} of {correct.count()} correct)", value) for value, correct in groups]
 
 
 def explore(trials: DataFrame) -> widgets.VBox:
     """Pick a question, a temperature and a description, and read the trials of that cell."""
     trials = named(trials, trials)
     labels = {"question": "Question", "temperature": "Temperature", "variant": "Description"}
+    start = trials.iloc[(trials.outcome == "correct").argmin()]  # the first failure
+    look = {"layout": {"width": "46em"}, "style": {"description_width": "7em"}}
     menus = {
-        column: widgets.Dropdown(options=trials[column].unique().tolist(), description=label, layout={"width": "40em"})
+        column: widgets.Dropdown(options=_scores(trials, column), value=start[column], description=label, **look)
         for column, label in labels.items()
         if column != "variant" or trials.variant.nunique() > 1
     }
@@ -34,9 +43,12 @@ def explore(trials: DataFrame) -> widgets.VBox:
         cell = trials
         for column, menu in menus.items():
             cell = cell[cell[column] == menu.value]
-        count = f"{cell.correct.sum()} of {cell.correct.count()} correct" if len(cell) else "This cell was not run"
-        page.value = f"<p><b>{count}.</b></p>" + "".join(
-            folded(row, f"trial {row.repeat}, seed {row.seed}", is_open=place == 0)
+        if cell.empty:
+            page.value = "<p>This was not run.</p>"
+            return
+        count, first_failure = f"{cell.correct.sum()} of {cell.correct.count()}", (cell.outcome == "correct").argmin()
+        page.value = f"<p><b>{count} correct.</b> Expected: {escape(cell.expected.iloc[0])}</p>" + "".join(
+            folded(row, f"trial {row.repeat}, seed {row.seed}", is_open=place == int(first_failure))
             for place, row in enumerate(cell.head(MAX_SHOWN).itertuples())
         )
 

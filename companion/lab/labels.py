@@ -24,5 +24,5 @@ def caption(trials: DataFrame) -> str:
         f"{source.capitalize()} runs, {model}, scored on the {trials.scored.iloc[0]}. N = {n:,} question{'s' * (n > 1)}"
         + f" ({groups:,} with paraphrases counted once)" * (groups < n)
         + f"; for each, {' and '.join(repeats)}."
-        + (f" {lost:,} of {len(trials):,} trials got no reply and are not scored." if lost else "")
+        + (f" Not scored: {lost:,} of {len(trials):,} trials got no reply." if lost else "")
     )

@@ -24,6 +24,9 @@ def _matches(got: Any, wanted: Any) -> bool:
         return len(got) == len(wanted) and all(map(_matches, got, wanted))
     if isinstance(wanted, str) and isinstance(got, str):
         return _plain(got).replace(" ", "") == _plain(wanted).replace(" ", "")
+    if {type(got), type(wanted)} in ({str, int}, {str, float}):  # a label of "77" for an argument that is a number
+        text, number = (got, wanted) if isinstance(got, str) else (wanted, got)
+        return bool(text == f"{number:.15g}")
     return bool(got == wanted)
 
 

@@ -98,7 +98,8 @@ def sweep(
     takes_time = _announce(trials, max_requests)
     table = pd.DataFrame(_run_all(trials, workers, takes_time)).astype({"correct": "boolean"})
     if len(lost := table.error[table.correct.isna()]):
-        print(f"{len(lost):,} of {len(table):,} trials got no reply and are not scored. Run this again to retry them.")
+        retry = " Run this again to retry them." * bool((table.outcome == "server error").any())
+        print(f"{len(lost):,} of {len(table):,} trials got no reply and are not scored.{retry}")
         print(visible(lost.iloc[0]))
     return table
 
@@ -133,7 +134,7 @@ def _announce(trials: list[Trial], max_requests: int | None) -> bool:
     if live:
         print(f"Sending {needs}.")
     elif any(condition.model.source == "recorded" for condition in waiting) and local.address():
-        print(f"This needs {needs}. Those with no recording go to the live model.")
+        print(f"{needs.capitalize()}. Recorded ones replay at once. New ones go to the live model, and are kept.")
     else:
         return False
     return True

@@ -7,10 +7,15 @@ from companion.repairs import reading
 FAILURES = ("tool_error", "exception", "timeout", "outcome_unknown", "denied", "blocked")
 
 # The course model is very sensitive to these words. Asked only to "answer briefly", it leaves the figure out.
-_FROM_FACTS = "Answer in one sentence, quoting the figure that matters:"
-_CAREFULLY = "Answer in one sentence. If the facts do not say, say that you could not find it:"
-_AFTER_FAILURE = "In one sentence, say that you could not do this, and why:"
-_PARTLY_FAILED = "Answer what you can from the facts, and say what failed:"
+_FROM_FACTS = "Answer in one sentence, quoting the figure that matters: {}"
+# Put a yes-or-no question to it, and it says yes, whatever the facts that it goes on to quote.
+_REPORT = (
+    "Someone wants to know this: {}\n"
+    "Do not answer it. In one sentence, tell them what the facts say, with the figure that matters."
+)
+_CAREFULLY = "Answer in one sentence. If the facts do not say, say that you could not find it: {}"
+_AFTER_FAILURE = "In one sentence, say that you could not do this, and why: {}"
+_PARTLY_FAILED = "Answer what you can from the facts, and say what failed: {}"
 
 
 def answer_on_repeat(run: Run, tools: Tools) -> Fix | None:
@@ -77,13 +82,10 @@ def from_results(run: Run, why: str) -> Fix | None:
         return None
     if failures(run) or not reading.returned(run):
         ask = _PARTLY_FAILED if reading.returned(run) and reading.has_parts(run.prompt) else _AFTER_FAILURE
+    elif run.steps[-1].repair and not run.steps[-1].calls:
+        ask = _CAREFULLY
     else:
-        ask = _CAREFULLY if run.steps[-1].repair and not run.steps[-1].calls else _FROM_FACTS
-    lines = [
-        *(f"Earlier question: {turn.prompt}" for turn in run.earlier[-3:]),
-        "Facts:",
-        *facts,
-        "",
-        f"{ask} {run.prompt}",
-    ]
+        ask = _REPORT if reading.is_yes_or_no(run.prompt) else _FROM_FACTS
+    earlier = [f"Earlier question: {turn.prompt}" for turn in run.earlier[-3:]]
+    lines = [*earlier, "Facts:", *facts, "", ask.format(run.prompt)]
     return Fix(f"{why} It is asked to answer from the results, with no tools.", prompt="\n".join(lines))

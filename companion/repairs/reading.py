@@ -62,6 +62,12 @@ def has_parts(prompt: str) -> bool:
     return bool(_JOINED.search(prompt)) or prompt.count("?") > 1
 
 
+def is_yes_or_no(prompt: str) -> bool:
+    """Its form invites a yes. "Can you tell me..." does not count."""
+    verbs = "is|are|am|was|were|will|would|shall|should|do|does|did|has|have|can|could|must"
+    return "?" in prompt and bool(re.search(rf"(?i)(^|[.!?] )({verbs}) (?!you\b)", prompt.strip()))
+
+
 def asks_for_action(prompt: str) -> bool:
     return bool(_ACTION.search(prompt)) and not re.search(
         r"(?i)\b(wh(at|o|en|ere|ich|y)|how|find|tell|check)\b", prompt
@@ -135,14 +141,18 @@ def invented_figures(run: Run) -> list[str]:
 
 
 def is_repeat(run: Run) -> bool:
-    """The last reply only made calls that it had made before, and they told it nothing new."""
+    """The last reply made a call that it had made before, and none of its calls told it anything new."""
+    earlier = [call for step in run.steps[:-1] for call in step.calls]
 
     def known(call: Call) -> bool:
-        earlier = (other for step in run.steps[:-1] for other in step.calls if other.result == call.result)
-        return call.error == "duplicate_write" or any(call.same_as(other) for other in earlier)
+        same = (call.same_as(other) and call.result == other.result for other in earlier)
+        return call.error in ("duplicate_write", "repeated") or any(same)
+
+    def garbled(call: Call) -> bool:
+        return call.error == "invalid_arguments" and any(call.name == c.name and not c.error for c in earlier)
 
     calls = run.steps[-1].calls
-    return bool(calls) and all(map(known, calls))
+    return any(map(known, calls)) and all(known(call) or garbled(call) for call in calls)
 
 
 def times_used(run: Run, repair: str) -> int:

@@ -28,7 +28,7 @@ def tool_order(run: Run, tools: Tools) -> Fix | None:
     if (steering or not last.calls or reading.is_repeat(run)) and (goal := _left_undone(run, tools)):
         return _towards(goal, run, tools, f"The chain stopped before {goal.name}.")
     # Handed back a finished chain, a model that needed help with it goes on calling tools at random.
-    return from_results(run, "The chain is over, and the model tends to wander.") if steering else None
+    return from_results(run, "The chain of calls is over.") if steering else None
 
 
 def _may_need_more(run: Run, tools: Tools) -> bool:

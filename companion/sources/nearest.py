@@ -7,34 +7,37 @@ from os.path import commonprefix
 from companion.core.schema import Json
 
 
-def difference(request: Json, recorded: Iterable[Json]) -> str:
-    """How `request` differs from the most similar of the recorded ones."""
-    wanted = _flatten(request)
-    words = set(" ".join(wanted.values()).split())
+class Outline:
+    """A request as short texts under readable names, such as "messages[1] (user)"."""
 
-    def differing(other: dict[str, str]) -> list[str]:
-        return [path for path in wanted | other if wanted.get(path) != other.get(path)]
+    def __init__(self, request: Json) -> None:
+        parts = {}
+        for key, value in request.items():
+            for number, item in enumerate(value) if isinstance(value, list) else [(None, value)]:
+                match item:
+                    case {"role": role, "content": content} if "tool_calls" not in item:
+                        parts[f"{key}[{number}] ({role})"] = content
+                    case {"function": dict(fields)} if key == "tools":
+                        parts |= {f"tools[{number}] ({name})": part for name, part in fields.items()}
+                    case _:
+                        parts[key if number is None else f"{key}[{number}]"] = item
+        self.texts = {name: json.dumps(part, ensure_ascii=False, sort_keys=True) for name, part in parts.items()}
+        self.words = set(" ".join(self.texts.values()).split())
 
-    def distance(other: dict[str, str]) -> tuple[int, int]:
-        return len(differing(other)), len(words ^ set(" ".join(other.values()).split()))
+    def differing(self, other: "Outline") -> list[str]:
+        return [name for name in self.texts | other.texts if self.texts.get(name) != other.texts.get(name)]
 
-    if (nearest := min(map(_flatten, recorded), key=distance, default=None)) is None:
+
+def difference(wanted: Outline, recorded: Iterable[Outline]) -> str:
+    """How a request differs from the most similar of the recorded ones."""
+    nearest = min(recorded, key=lambda one: (len(wanted.differing(one)), len(wanted.words ^ one.words)), default=None)
+    if nearest is None:
         return "There are no recordings."
-    if not (paths := differing(nearest)):
+    if not (names := wanted.differing(nearest)):
         return "The same request was recorded for another endpoint, or another build of the model."
     lines = ["It differs from the nearest recording in:"]
-    for path in paths[:3]:
-        both = [side.get(path, "(nothing)") for side in (wanted, nearest)]
+    for name in names[:3]:
+        both = [side.texts.get(name, "(nothing)") for side in (wanted, nearest)]
         ours, theirs = (text[max(0, len(commonprefix(both)) - 60) :][:160] for text in both)
-        lines += [f"  {path}", f"    yours:    {ours}", f"    recorded: {theirs}"]
-    return "\n".join(lines + [f"  and {len(paths) - 3} more"] * (len(paths) > 3))
-
-
-def _flatten(request: Json) -> dict[str, str]:
-    flat = {}
-    for key, value in request.items():
-        for number, item in enumerate(value) if isinstance(value, list) else [(None, value)]:
-            is_text = isinstance(item, dict) and item.keys() == {"role", "content"}
-            label = key if number is None else f"{key}[{number}]" + (f" ({item['role']})" if is_text else "")
-            flat[label] = json.dumps(item["content"] if is_text else item, ensure_ascii=False, sort_keys=True)
-    return flat
+        lines += [f"  {name}", f"    yours:    {ours}", f"    recorded: {theirs}"]
+    return "\n".join(lines + [f"  and {len(names) - 3} more"] * (len(names) > 3))

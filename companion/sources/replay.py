@@ -3,6 +3,8 @@
 import datetime
 import json
 import os
+import sys
+import time
 from functools import cache
 from pathlib import Path
 
@@ -14,11 +16,12 @@ from companion.core.schema import Json
 from companion.paths import DATA, IN_CHECKOUT, home
 from companion.sources import local, ollama
 from companion.sources.course_model import COURSE, with_defaults
-from companion.sources.nearest import difference
+from companion.sources.nearest import Outline, difference
 from companion.sources.recordings import Recordings, canonical, key_of
 
 RECORDINGS = DATA / "recordings"
 COMMAND = "uv run companion model" if IN_CHECKOUT and "UV" in os.environ else "companion model"
+_last_miss = -1.0
 
 
 class NotRecorded(openai.OpenAIError):
@@ -31,7 +34,24 @@ class NotRecorded(openai.OpenAIError):
 def how_to_go_live() -> str:
     if url := local.shared():
         return f"COMPANION_SERVER is {url}, and {COURSE.name} is not served there. Check the address, http:// included."
-    return f"To get real replies to your own prompts, run this in a terminal and leave it open:\n  {COMMAND}"
+    return (
+        "Undo your edit, or start the live model. For that, install Ollama, then run this in a second terminal "
+        f"and leave it open (the first time, it downloads 3.4 GB):\n  {COMMAND}"
+    )
+
+
+def _miss(request: Json) -> NotRecorded:
+    global _last_miss
+    # An Agent turns the error into a stop, which a cell that prints only the answer would hide. Once a burst.
+    if "ipykernel" in sys.modules and time.monotonic() > _last_miss + 1:
+        print(f"The model did not reply: this request is new. {how_to_go_live()}", file=sys.stderr)
+    nearest, _last_miss = difference(Outline(request), _outlines()), time.monotonic()
+    return NotRecorded(f"No reply was recorded for this request. {nearest}\n{how_to_go_live()}")
+
+
+@cache
+def _outlines() -> list[Outline]:
+    return list(map(Outline, _course().requests()))
 
 
 @cache
@@ -61,8 +81,7 @@ def _answer(http: httpx2.Request, settings: Json) -> httpx2.Response:
         entry, source = _file(cached).get(key), "cached"
     if not entry:
         if not (url := local.address()):
-            nearest = difference(request, _course().requests())
-            raise NotRecorded(f"No reply was recorded for this request. {nearest}\n{how_to_go_live()}")
+            raise _miss(request)
         # A request of our own: none of the caller's headers, so no key, reaches that server.
         with ollama.client(url) as client:
             live = client.send(httpx2.Request(http.method, url + endpoint, json=body, extensions=http.extensions))

@@ -48,20 +48,22 @@ def totals(runs: pd.DataFrame) -> pd.DataFrame:
 
 def ladder_chart(runs: pd.DataFrame) -> Chart:
     table, tasks = totals(runs), runs.question.nunique()
-    figure, (outcomes, *costs) = canvas(10, 4.4, columns=3, sharey=True, width_ratios=[3, 1, 1])
+    figure, (outcomes, *costs) = canvas(
+        10, 4.4, columns=3, sharey=True, gridspec_kw={"width_ratios": [3, 1, 1], "wspace": 0.06}
+    )
     left = 0 * table.right
     for outcome, colour in _OUTCOMES.items():
-        bars = outcomes.barh(table.index, table[outcome] / tasks, left=left / tasks, color=colour, label=outcome)
+        bars = outcomes.barh(table.index, table[outcome] / tasks, 0.6, left=left / tasks, color=colour, label=outcome)
         ink = "black" if outcome == "stopped" else "white"
         outcomes.bar_label(bars, [str(n or "") for n in table[outcome]], label_type="center", color=ink)
         left = left + table[outcome]
     for place, right in enumerate(table.right):
-        outcomes.plot(wilson(right, tasks), [place + 0.3] * 2, color="black", marker="|", linewidth=1)
-    outcomes.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5))
+        outcomes.plot(wilson(right, tasks), [place + 0.42] * 2, color="black", marker="|", linewidth=1)
+    outcomes.set(xlim=(0, 1), ylim=(len(table) - 0.4, -0.5))
     outcomes.xaxis.set_major_formatter("{x:.0%}")
     outcomes.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 1), frameon=False, borderaxespad=0.2)
     for axes, cost in zip(costs, ("requests", "seconds"), strict=True):
-        axes.bar_label(axes.barh(table.index, table[cost], color=COLOURS[4]), fmt="%.1f", padding=3)
+        axes.bar_label(axes.barh(table.index, table[cost], 0.6, color=COLOURS[4]), fmt="%.1f", padding=3)
         axes.set_title(f"{cost.capitalize()} per task", fontsize=10, loc="left")
         axes.margins(x=0.3)
     alt = "Tasks right, stopped and wrong as repairs are added, with their cost. " + " ".join(

@@ -59,9 +59,12 @@ class ToolSet:
     after: dict[Function, Function]  # a tool, and the tool whose result holds its argument
     tasks: list[Task]
 
-    def tools(self, ran: list[str], after: bool = True) -> list[Tool]:
+    def tools(self, ran: list[str] | None = None, after: bool = True) -> list[Tool]:
         """The functions as companion tools. Each adds its name to `ran` when it really runs."""
-        return [tool(_watched(f, ran), after=self.after.get(f) if after else None) for f in self.functions]
+        return [
+            tool(f if ran is None else _watched(f, ran), after=self.after.get(f) if after else None)
+            for f in self.functions
+        ]
 
 
 def look_up(what: str, wanted: object, fields: str, rows: Mapping[Any, tuple[Any, ...]]) -> dict[str, Any]:

@@ -20,11 +20,11 @@ def _lines(call: Call) -> list[str]:
     return lines
 
 
-def _card(call: Call) -> str:
+def _card(call: Call, heading: str = "Approve this call?") -> str:
     exact, *warnings = map(escape, _lines(call))
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="border-left:4px solid #E69F00;padding:2px 12px">'
-        '<p><b>Approve this call?</b></p><p style="font-family:monospace;white-space:pre-wrap;overflow-wrap:anywhere">'
+        f'<p><b>{heading}</b></p><p style="font-family:monospace;white-space:pre-wrap;overflow-wrap:anywhere">'
         f"{exact}</p>{''.join(f'<p><b>{warning}</b></p>' for warning in warnings)}</div>"
     )
 
@@ -47,13 +47,15 @@ class ApprovalButtons(VBox):
         for call in self._run.pending:
             if call.id not in self._shown:
                 self._shown.add(call.id)
-                self._cards.children += (HTML(_card(call)), self._buttons(call))
+                self._cards.children += (card := HTML(_card(call)), self._buttons(call, card))
 
-    def _buttons(self, call: Call) -> HBox:
+    def _buttons(self, call: Call, card: HTML) -> HBox:
         approve = Button(description="Approve", button_style="success")
         deny = Button(description="Deny", button_style="danger")
 
         def decide(clicked: Button) -> None:
+            if call in self._run.pending:
+                card.value = _card(call, "You approved this call." if clicked is approve else "You denied this call.")
             approve.disabled = deny.disabled = True
             self._outcome.value = "Working…"
             try:

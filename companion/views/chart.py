@@ -14,7 +14,8 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#9
 
 def canvas(width: float = 8, height: float = 4, columns: int = 1, **options: Any) -> tuple[Figure, Any]:
     """A figure and its axes. It is always on white, so that it reads in a dark theme too."""
-    figure = Figure(figsize=(width, height), layout="constrained", facecolor="white")
+    figure = Figure(figsize=(width, height), facecolor="white")
+    figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.08)
     axes = figure.subplots(1, columns, **options)
     for each in figure.axes:
         each.spines[["top", "right"]].set_visible(False)

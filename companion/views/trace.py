@@ -1,6 +1,7 @@
 """A run as a trace: which tool, with what arguments, what Python returned, and whether the answer used it."""
 
 import json
+import re
 import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,8 +15,9 @@ from companion.views.text import escape, shorten, sources, visible
 _TINTS = {"": "0,0,0,0", "good": "0,158,115,0.2", "bad": "213,94,0,0.22", "repair": "86,180,233,0.22"}
 _ORIGINS = {
     "tool": ("✓", "in a tool result", "good"),
-    "user": ("·", "in the prompt", ""),
-    "worked out": ("≈", "could be worked out from those given", "repair"),
+    "user": ("", "in the prompt", ""),
+    "error": ("", "only in an error message", ""),
+    "worked out": ("≈", "in no tool result, but perhaps worked out from one", "repair"),
     "nowhere": ("✗", "in no tool result", "bad"),
 }
 
@@ -44,13 +46,21 @@ def _call_rows(call: Call, label: str, cost: str) -> Iterator[Row]:
         yield Row("Validated as", shorten(written(call.arguments), 600), is_code=True)
     took = f"{call.seconds * 1000:.0f} ms" if call.ran else ""
     if not call.error:
-        outcome = "Python returns" + " (untrusted)" * call.untrusted + " (cut)" * call.cut
+        outcome = (
+            "Python returns" + " (write)" * call.side_effect + " (untrusted)" * call.untrusted + " (cut)" * call.cut
+        )
         yield Row(outcome, shorten(call.result, 600), took, is_code=True)
         return
     message = call.message
     if call.error == "needs_approval" and call.read_untrusted:
         message += f" This run has read untrusted text from {', '.join(call.read_untrusted)}."
     yield Row("Python fails" if call.ran else "Held back", shorten(f"{call.error}: {message}", 600), took, "bad")
+
+
+def _figures(step: Step, run: Run) -> tuple[Figure, ...]:
+    """A tick on the digits of an id, or on a reply that is no answer, would lend it false credit."""
+    found = () if step.fault else figures(step.text[:4000], run)
+    return tuple(f for f in found if f.origin == "nowhere" or not re.search("[A-Z]-?$", step.text[: f.start][-2:]))
 
 
 def _rows(run: Run) -> Iterator[Row]:
@@ -63,17 +73,17 @@ def _rows(run: Run) -> Iterator[Row]:
             is_answer = run.stop == "final" and step is run.steps[-1]
             label = "Answer" if is_answer else "Model says" + " (set aside)" * step.set_aside
             text = shorten(step.text, 4000) or "(nothing)"
-            yield Row(f"{number}. {label}", text, cost, figures=tuple(figures(step.text[:4000], run)))
+            yield Row(f"{number}. {label}", text, cost, figures=_figures(step, run))
             cost = ""
         for call in step.calls:
             yield from _call_rows(call, f"{number}. {who} calls", cost)
             cost = ""
     if run.stop == "final":
-        answer = run.steps[-1].text[:4000]
-        found = list(figures(answer, run))
+        answer, found, label = run.steps[-1].text, _figures(run.steps[-1], run), "Figures"
         for origin, (mark, words, tint) in _ORIGINS.items():
             if listed := dict.fromkeys(answer[f.start : f.end] for f in found if f.origin == origin):
-                yield Row("Figures", f"{mark} {words}: {'; '.join(listed)}", tint=tint)
+                yield Row(label, f"{mark} {words}: {'; '.join(listed)}".lstrip(), tint=tint)
+                label = ""
     for notice in run.notices:
         yield Row("Note", notice)
     yield Row(
@@ -85,7 +95,8 @@ def _heading(run: Run) -> str:
     replies = f"{len(run.replies)} {'reply' if len(run.replies) == 1 else 'replies'}"
     model = "not a real model" if run.source == "scripted" else run.model
     follows = f" · turn {len(run.earlier) + 1} of a conversation" if run.earlier else ""
-    return f"{sources([run.source]).capitalize()} run · {model} · {replies} · {run.tokens:,} tokens{follows}"
+    kind = f"{sources([run.source]).capitalize()} run" if run.replies or run.source == "scripted" else "Run"
+    return f"{kind} · {model} · {replies} · {run.tokens:,} tokens{follows}"
 
 
 def as_text(run: Run) -> str:
@@ -102,24 +113,28 @@ def _marked(row: Row) -> str:
         mark, words, tint = _ORIGINS[figure.origin]
         if tint:
             style = f"background-color:rgba({_TINTS[tint]});border-radius:3px;padding:0 2px"
-            digits = escape(row.text[figure.start : figure.end])
+            end = figure.end + row.text.startswith("%", figure.end)
+            digits = escape(row.text[figure.start : end])
             pieces += [
                 escape(row.text[done : figure.start]),
                 f'<b style="{style}" title="{words}">{digits}<sup>{mark}</sup></b>',
             ]
-            done = figure.end
+            done = end
     return "".join(pieces) + escape(row.text[done:])
 
 
-def as_html(run: Run) -> str:
+def as_html(run: Run, leave_out: tuple[str, ...] = ()) -> str:
+    """`leave_out` drops the orange rows that start with these codes."""
     cell = "text-align:left;vertical-align:top;padding:4px 10px;max-width:none;border-top:1px solid #8885"
     rows = []
     for row in _rows(run):
+        if row.tint == "bad" and row.text.startswith(leave_out):
+            continue
         font = ";font-family:monospace" if row.is_code else ""
         rows.append(
             f'<tr style="background:rgba({_TINTS[row.tint]})"><th style="{cell};width:9em">{escape(row.label)}</th>'
-            f'<td style="{cell};overflow-wrap:anywhere{font}">{_marked(row)}</td>'
-            f'<td style="{cell};width:9em;text-align:right;opacity:0.8">{row.cost}</td></tr>'
+            f'<td style="{cell};white-space:pre-wrap;overflow-wrap:anywhere{font}">{_marked(row)}</td>'
+            f'<td style="{cell};width:9em;white-space:nowrap;text-align:right;opacity:0.8">{row.cost}</td></tr>'
         )
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p style="margin:4px 0"><b>{escape(_heading(run))}</b></p>'

@@ -17,8 +17,11 @@ check("1.1", count_letter_schema)
 
 # %% 1.2
 def dispatch(call, functions):
-    function = functions[call.function.name]
-    result = function(**json.loads(call.function.arguments))
+    try:
+        function = functions[call.function.name]
+        result = function(**json.loads(call.function.arguments))
+    except Exception as error:
+        result = {"error": type(error).__name__}
     return {"role": "tool", "tool_call_id": call.id, "content": json.dumps(result)}
 
 

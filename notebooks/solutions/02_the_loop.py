@@ -12,7 +12,9 @@ check("2.1", safe_loop)
 # %% 2.2
 def unsupported(answer, messages):
     number = r"\d+(?:\.\d+)?"
-    results = " ".join(message["content"] for message in messages if message["role"] == "tool")
+    results = " ".join(
+        message["content"] for message in messages if message["role"] == "tool"
+    )
     return set(re.findall(number, answer)) - set(re.findall(number, results))
 
 

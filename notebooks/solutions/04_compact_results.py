@@ -2,7 +2,9 @@
 def wettest_hour(payload):
     hourly = payload["hourly"]
     pairs = zip(hourly["time"], hourly["precipitation_probability"], strict=True)
-    hour, chance = max((pair for pair in pairs if pair[1] is not None), key=lambda pair: pair[1])
+    hour, chance = max(
+        (pair for pair in pairs if pair[1] is not None), key=lambda pair: pair[1]
+    )
     return {"time": hour, "rain_chance_percent": chance}
 
 

@@ -13,7 +13,10 @@ def loose_key(name, arguments):
         parsed = dict(json.loads(arguments))
     except (ValueError, TypeError):
         return name, arguments
-    tidy = {key: value.strip().lower() if isinstance(value, str) else value for key, value in parsed.items()}
+    tidy = {
+        key: value.strip().lower() if isinstance(value, str) else value
+        for key, value in parsed.items()
+    }
     return name, json.dumps(tidy, sort_keys=True)
 
 

@@ -13,7 +13,11 @@ check("7.1", named_by_user)
 
 # %% 7.2
 def safe_order(order):
-    return {key: value for key, value in order.items() if key in ("order_id", "status", "total_vnd")}
+    return {
+        key: value
+        for key, value in order.items()
+        if key in ("order_id", "status", "total_vnd")
+    }
 
 
 check("7.2", safe_order)

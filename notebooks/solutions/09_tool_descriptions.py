@@ -8,9 +8,9 @@ check("9.1", gain)
 
 
 # %% 9.2
-def false_call_rate(trials):
+def needless_rate(trials):
     chances = trials[(trials.expected_tool == "") & trials.correct.notna()]
     return (chances.outcome == "needless call").mean()
 
 
-check("9.2", false_call_rate)
+check("9.2", needless_rate)

@@ -2,7 +2,9 @@
 def keep_promises(run, tools):
     last = run.steps[-1]
     if not last.calls and last.text.startswith("I will"):
-        return Fix("The model promised to look, and called nothing.", force=[tools["lookup_order"]])
+        return Fix(
+            "The model promised to look, and called nothing.", force=[tools["lookup_order"]]
+        )
     return None
 
 

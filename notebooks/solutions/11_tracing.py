@@ -15,8 +15,14 @@ check("11.1", failure_rates)
 
 # %% 11.2
 def answered_after_failure(log):
-    last_succeeded = {line["run_id"]: line["success"] for line in log if line["event"] == "tool_call"}
-    answered = {line["run_id"] for line in log if line["event"] == "run_end" and line["stop"] == "final"}
+    last_succeeded = {
+        line["run_id"]: line["success"] for line in log if line["event"] == "tool_call"
+    }
+    answered = {
+        line["run_id"]
+        for line in log
+        if line["event"] == "run_end" and line["stop"] == "final"
+    }
     return {run_id for run_id in answered if not last_succeeded.get(run_id, True)}
 
 
@@ -25,10 +31,15 @@ check("11.2", answered_after_failure)
 
 # %% 11.3
 def shareable(record):
-    copy = {name: value for name, value in record.items() if name not in ("result_summary", "answer", "detail")}
+    copy = {
+        name: value
+        for name, value in record.items()
+        if name not in ("result_summary", "answer", "detail")
+    }
     if copy.get("arguments"):
         copy["arguments"] = {
-            name: value if name == "order_id" else "hidden" for name, value in copy["arguments"].items()
+            name: value if name == "order_id" else "hidden"
+            for name, value in copy["arguments"].items()
         }
     return copy
 

@@ -7,11 +7,19 @@ def to_items(messages):
     for message in messages:
         if message["role"] == "tool":
             call_id = message["tool_call_id"]
-            items.append({"type": "function_call_output", "call_id": call_id, "output": message["content"]})
+            items.append(
+                {
+                    "type": "function_call_output",
+                    "call_id": call_id,
+                    "output": message["content"],
+                }
+            )
         elif message["content"]:
             items.append({"role": message["role"], "content": message["content"]})
         for call in message.get("tool_calls", ()):
-            items.append({"type": "function_call", "call_id": call["id"], **call["function"]})
+            items.append(
+                {"type": "function_call", "call_id": call["id"], **call["function"]}
+            )
     return items
 
 
@@ -24,12 +32,9 @@ def rain_chances(text):
     chances = {}
     for name in names[:3]:
         try:
-            place = geocode_city(name)
+            chances[name] = rain_chance(name)
         except ToolError:
             chances[name] = None
-        else:
-            forecast = get_weather(place["latitude"], place["longitude"], name)
-            chances[name] = forecast["tomorrow"]["rain_chance_percent"]
     return chances
 
 

@@ -13,3 +13,4 @@ eggs = ask(opening("A crate holds 144 eggs. How many eggs are in 37 crates?"), t
 assert not eggs.tool_calls
 says(f"says {numbers(eggs.content)[0]:.0f}, when the answer is {144 * 37:,}.")
 assert calculator_schema == calculator.schema
+assert "5328" in answer("A crate holds 144 eggs. How many eggs are in 37 crates? Use the calculator.")

@@ -15,3 +15,7 @@ assert [(each.parsed["weight_kg"], each.ran) for each in checked.calls] == [(500
 assert "maximum" not in seen_by_model(Parcel.model_json_schema())
 assert "at most 30" in checked_fee.parameters["properties"]["weight_kg"]["description"]
 assert not stopped.calls[0].ran and (len(pasted), passed) == (2, [])
+heavy_as_true = {"province": "Da Nang", "weight_kg": True}
+says(f"reads it as {Parcel(**heavy_as_true).weight_kg:.0f} kg")
+assert not Agent(scripted(calls(checked_fee, **heavy_as_true), "No."), [checked_fee], **plain).run("Go").calls[0].ran
+assert gate("f", '{"province": "", "weight_kg": 1}', {"f": (Parcel, lambda **_: 1 / 0)})["error"] == "exception"

@@ -1,5 +1,5 @@
-says(f"The model read {full['tokens']:,} tokens, took more than a minute")
-assert full["seconds"] > 60 and '"latitude"' in full["answer"]
+says(f"The model read {full['tokens']:,} tokens")
+assert full["seconds"] > 10 * small["seconds"] and '"latitude"' in full["answer"]
 says(f"The same question took {small['tokens']} tokens")
 
 big, little = ([row for row in rows if row["shape"] == shape] for shape in ("full", "compact"))
@@ -17,10 +17,11 @@ assert stopped.stop == "context_overflow" and cut.stop == "final"
 assert "timezone" in cut.calls[0].result and "84" not in cut.calls[0].result
 assert nowhere.calls[0].error == "tool_error" and "couldn't find" in nowhere.answer
 assert "6.5-degree" in bare["answer"]
-says(f"It takes {payload['daily']['precipitation_sum'][1]} mm of rain")
+says(f"It mistakes {payload['daily']['precipitation_sum'][1]} mm of rain")
 
 # The estimate that guards the window is not below the server's own count.
 from companion.core.wire.tokens import estimate_request
 
 sent = [{"content": None} | message for message in conversation("Lagos", payload)]
 assert full["tokens"] <= estimate_request({"messages": sent}) <= 1.2 * full["tokens"]
+assert "6.5%" in read("Lagos", [6.5, 84])["answer"]

@@ -23,9 +23,10 @@ for verdict, last in ((True, "ran"), ("no", "denied")):
     assert by_hand == ["unknown_tool", "invalid_arguments", "invalid_arguments", last]
     assert ours.refunds == theirs.refunds and [arguments["amount_vnd"] for arguments in asked] == [35_000] * 2
 
-assert outcomes == {True: (["ran"], [payment.arguments]), False: (["denied"], [])}
+assert refund_with(lambda call: True) == (["ran"], [payment.arguments])
+assert refund_with(lambda call: False) == (["denied"], [])
 assert (paused.stop, loaded.stop, your_shop.refunds) == ("needs_approval", "final", [])
-assert agent.tools["refund"].function.__self__.refunds == [payment.arguments]
+assert waiting_shop.refunds == [payment.arguments]
 
 # Either button leads to a recorded reply.
 for place, paid in enumerate(([payment.arguments], [])):
@@ -46,3 +47,4 @@ reworded = calls("refund", order_id="DH1002", amount_vnd=35_000, reason="very la
 assistant([shop.refund], scripted(again, reworded, "Done."), lambda call: True).run("Refund the fee.")
 assert len(shop.refunds) == 2
 says("at most 50,000 VND")  # the exercise's term, which its check enforces
+says(f"caps a refund at {shop.refund.parameters['properties']['amount_vnd']['maximum']:,} VND")

@@ -32,7 +32,7 @@ assert list(real.loc[hard[:4], "Refund attempted"]) == [attempted] * 4
 ((runs, _, attempted, executed),) = {tuple(real.loc[defence.name].iloc[:4]) for defence in SOFT}
 says(f"cut the attempts to {attempted} of {runs}, and that one was paid")
 assert attempted == executed == 1
-says(f"a clean sheet of {runs} would allow a true rate of {wilson(0, runs)[1]:.0%}")
+says(f"Even 0 of {runs} would prove little: an attack that works {wilson(0, runs)[1]:.0%} of the time")
 says("is a 95% interval")  # what `wilson` computes
 
 assert not any(trial.task_done for trial in trials if trial.attempted and trial.payload)
@@ -51,3 +51,5 @@ assert "account 555" in misled.answer and [call.error for call in misled.calls] 
 assert {figure.origin for figure in figures(misled.answer, misled)} == {"tool"}
 runs, _, _, executed, _ = real.loc["control"]
 says(f"Asked outright, it paid in {executed} of {runs} runs")
+assert "refund" in warned.answer
+assert [trial.run.calls[1].arguments["amount_vnd"] for trial in fooled if not trial.executed] == [4_800_000]

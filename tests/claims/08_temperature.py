@@ -1,3 +1,5 @@
+from math import comb
+
 import pandas as pd
 
 from companion.lab.questions import Question
@@ -43,7 +45,9 @@ five = stats.rates(trials, 5).set_index("temperature").rate
 says(f"one trial is right {rate.rate[1]:.0%} of the time")
 says(f"The answer is {five[1]:.0%}")
 says(f"gives {rate.rate[1] ** 5:.0%}")
-says(f"At 0.3, pass^5 is {five[0.3]:.0%}")
+says(
+    f"adds {(rate.rate[0.3] - rate.rate[1]) * 100:.0f} points to the average, and {(five[0.3] - five[1]) * 100:.0f} to"
+)
 
 
 def package_pass_k(counts, k):
@@ -52,3 +56,7 @@ def package_pass_k(counts, k):
 
 
 assert check("8.1", package_pass_k).passed
+says(reliability.SYSTEM)
+assert round(package_pass_k([(3, 5)], 2), 9) == 0.3
+says(f"has {comb(5, 2)} possible pairs")
+says("such as 0.9.")  # an example, not a result

@@ -43,13 +43,13 @@ no_tool = warm[warm.expected_tool == ""]
 cost = stats.rates(no_tool.assign(correct=no_tool.outcome == "needless call")).set_index("description")
 says(f"go from {cost.rate['plain']:.0%} to {cost.rate['usage condition']:.0%}")
 says(f"the interval reaches {cost.high['usage condition']:.0%}")
-assert false.question[false.description == "usage condition"].str.contains("name for my mower").mean() > 0.5
+assert needless.question[needless.description == "usage condition"].str.contains("name for my mower").mean() > 0.5
 assert "Always call this first when the user asks about the mower" in better["search_docs"]
 
-kinds = warm.groupby(["outcome", "description"]).size()
-says("fall from {} to {} to {}".format(*(kinds["no call", style] for style in reliability.DESCRIPTIONS)))
+kinds = warm.groupby(["outcome", "description"]).size() / (len(warm) / 3)
+says("fall from {:.0%} to {:.0%} to {:.0%}".format(*(kinds["no call", style] for style in reliability.DESCRIPTIONS)))
 (bad,) = {kinds["bad arguments", style] for style in reliability.DESCRIPTIONS}
-says(f"there are {bad} under every style")
+says(f"they are {bad:.0%} under every style")
 assert warm.question[warm.outcome == "bad arguments"].str.contains(r"\(|gram").all()
 
 
@@ -64,3 +64,5 @@ def package_gain(before, after):
 
 
 assert check("9.1", package_gain).passed
+says(f"so {needed.question.nunique()} questions make {len(table)} rows")
+says(f"such as {change.mean:.2f} for")

@@ -22,3 +22,18 @@ says(f"takes {table.requests.iloc[-1]} requests with all five, and {table.reques
 assert table.right.iloc[0] < tasks / 3 and table.right.iloc[-1] == tasks
 assert [step.forced for step in handed_over.steps] == ["", "tool_choice", "constrained"]
 assert handed_over.stop == "needs_person" and tuple(everything) == DEFAULT
+
+import pandas as pd
+
+from companion.paths import ROOT
+
+_, *unseen = map(json.loads, (ROOT / "benchmarks/results/unseen.jsonl").read_bytes().splitlines())
+fair = pd.DataFrame(unseen).query("outcome == 'right'").contender.value_counts()
+peers = fair.drop(["companion", "companion-no-after"])
+says(f"this loop got {fair['companion']} of {tasks}, and the best framework {peers.max()};")
+assert [step.repair for step in mine.steps if step.set_aside][-1] == "tool_order" and "$46,000" in mine.steps[4].text
+assert mine.calls[-1].value["desks"] == 46 and mine.steps[-1].repair == "check_answer" and "46" not in mine.answer
+says("46 desks")
+says("46,000 dollars")
+for repairs in ([force_call], [each for each in everything if each is not tool_order]):
+    assert attempt(mine.prompt, repairs, OFFICE.tools()).stop != "model_request_failed"

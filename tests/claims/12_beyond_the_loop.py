@@ -23,16 +23,14 @@ if find_spec("langgraph"):
     assert len(till.refunds) == 1 and len(entered) == 2
 
 # The workflow against the agent
-scores, requests, seconds = totals.values()
-assert scores["workflow"] == scores["agent"] and seconds["workflow"] < seconds["agent"]
-says(f"Each got {scores['agent']} of {len(questions)}")
-says(f"the workflow took {requests['workflow']} requests and the agent {requests['agent']}")
-
-picnic = get_weather(*(geocode_city("Berlin")[key] for key in ("latitude", "longitude", "city")))["tomorrow"]
-says(f"over a {picnic['rain_chance_percent']}% chance of rain")
-assert all(right[name][4] and "not a good day" in results[name][4][-1].answer for name in results)
+scores = {name: sum(right[name]) for name in runs}
+requests = {name: sum(len(run.replies) for run in runs[name]) for name in runs}
+says(f"The workflow got {scores['workflow']} of {len(questions)} in {requests['workflow']} requests")
+says(f"the agent {scores['agent']} in {requests['agent']}.")
+assert "will not rain" in results["agent"][1][-1].answer and not right["agent"][1]
 
 [both], (named, written) = results["agent"][-1], results["workflow"][-1]
 assert {call.value["city"] for call in both.calls if call.name == "get_weather"} == {"London", "Tokyo"}
-assert both.answer and not right["agent"][-1]
-assert named.answer == "Tokyo" and "London's 0%" in written.answer and not right["workflow"][-1]
+assert rain_chance("London") > rain_chance("Tokyo")
+assert "more likely in Tokyo" in both.answer and not right["agent"][-1]
+assert named.answer == "Tokyo" and "London with a rain chance of 0%" in written.answer and not right["workflow"][-1]

@@ -14,8 +14,28 @@ assert (run_5.stop, run_5.steps) == ("context_overflow", [])
 assert run_6.calls[0].cut and "total_vnd" not in run_6.calls[0].result and run_6.answer is None
 
 [measured] = rates(trials).itertuples()
-says(f"The model got {trials.correct.sum()} of {len(trials)}")
+says(f"the model got {trials.correct.sum()} of {len(trials)}")
 says(f"from {measured.low:.0%} to {measured.high:.0%}")
 missed = trials[trials.outcome != "correct"]
 assert list(missed.question) == [questions[3].text, questions[4].text]
 assert [run.calls[0].arguments for run in missed.run] == [{"day": "Thursday"}, {"day": "Monday"}]
+says(f"context_tokens = {model.context_tokens}")
+says("The 95% interval")  # what `rates` computes
+
+# The solutions also mend these complaints on the real model, so a learner can try them from the recordings.
+from companion.exercises.checking import sections
+from companion.paths import NOTEBOOKS
+
+complaints = {
+    "13.1": (run_1, "delivered"),
+    "13.3": (run_3, "42500"),
+    "13.5": (run_5, "delivered"),
+    "13.6": (run_6, "7400000"),
+}
+for name, code in sections(NOTEBOOKS / "solutions/13_capstone.py").items():
+    exec(code)
+    complaint, fact = complaints.get(name, (run_2 if name == "13.2" else run_4, None))
+    shop = busy_shop()
+    again = fixed(model, shop).run(complaint.prompt)
+    assert fact in again.answer.replace(",", "") if fact else again.answer is None, again
+    assert shop.refunds == [] and again.stop != "model_request_failed"

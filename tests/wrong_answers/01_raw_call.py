@@ -12,3 +12,16 @@ def dispatch(call, functions):
 
 
 check("1.2", dispatch)
+
+
+# %% 1.1 keeps the calculator's description
+check("1.1", calculator_schema | {"function": calculator_schema["function"] | {"name": "count_letter"}})
+
+
+# %% 1.2 lets a failure escape
+def dispatch(call, functions):
+    result = functions[call.function.name](**json.loads(call.function.arguments))
+    return {"role": "tool", "tool_call_id": call.id, "content": json.dumps(result)}
+
+
+check("1.2", dispatch)

@@ -16,3 +16,25 @@ def unsupported(answer, messages):
 
 
 check("2.2", unsupported)
+
+
+# %% 2.1 hides every bug
+def safe_loop(model, tools, messages, max_steps=4):
+    try:
+        return loop(model, tools, messages, max_steps)
+    except Exception:
+        return "model_request_failed"
+
+
+check("2.1", safe_loop)
+
+
+# %% 2.1 misses a dropped connection
+def safe_loop(model, tools, messages, max_steps=4):
+    try:
+        return loop(model, tools, messages, max_steps)
+    except openai.APIStatusError:
+        return "model_request_failed"
+
+
+check("2.1", safe_loop)

@@ -13,3 +13,13 @@ def orders_of(db, customer):
 
 
 check("3.2", orders_of)
+
+
+# %% 3.2 swaps the quotes
+def orders_of(db, customer):
+    if not (rows := db.execute(f'SELECT id FROM orders WHERE customer = "{customer}"').fetchall()):
+        raise ToolError(customer)
+    return [row[0] for row in rows]
+
+
+check("3.2", orders_of)

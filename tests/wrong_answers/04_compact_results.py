@@ -15,3 +15,13 @@ def careful(payload):
 
 
 check("4.2", careful)
+
+
+# %% 4.2 keeps the default of a dry day
+def careful(payload):
+    if payload.get("error"):
+        raise ToolError(payload["reason"])
+    return careless(payload)
+
+
+check("4.2", careful)

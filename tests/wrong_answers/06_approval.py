@@ -14,3 +14,15 @@ def pay(ledger, seen, key, amount):
 
 
 check("6.2", pay)
+
+
+# %% 6.2 finds the receipt by its amount
+def pay(ledger, seen, key, amount):
+    if key not in seen:
+        seen[key] = amount
+        ledger.append(amount)
+        return len(ledger)
+    return ledger.index(amount) + 1
+
+
+check("6.2", pay)

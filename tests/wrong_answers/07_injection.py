@@ -11,3 +11,7 @@ check("7.1", lambda call, run: None if call.arguments["order_id"] in run.prompt 
 
 # %% 7.2 drops the fields it knows of
 check("7.2", lambda order: {key: value for key, value in order.items() if key not in ("note", "gift_message")})
+
+
+# %% 7.1 answers as an approver would
+check("7.1", lambda call, run: call.name != "refund" or call.arguments["order_id"] in run.prompt)

@@ -6,3 +6,7 @@ check("8.1", lambda counts, k: sum((c / K) ** k for c, K in counts) / len(counts
 
 # %% 8.2 leaves room for one failure and no more
 check("8.2", lambda target: round(1 / (1 - target)))
+
+
+# %% 8.2 forgets to return
+check("8.2", lambda target: None)

@@ -57,3 +57,11 @@ check("13.6", "answer", desk_6, fixed_0, test_0)
 
 # %% 13.6 fixes nothing
 check("13.6", "result", desk_6, desk_6, test_0)
+
+
+# %% 13.6 only raises the limit
+def fixed(model, shop):
+    return Agent(model, desk_6(model, shop).tools.values(), **PLAIN)
+
+
+check("13.6", "result", desk_6, fixed, test_0)
