@@ -33,6 +33,12 @@ def test_links_within_the_project(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+@pytest.mark.parametrize("lesson", lessons.LESSONS, ids=lambda lesson: lesson.stem)
+def test_the_readme_gives_each_lessons_own_minutes(lesson):
+    minutes = re.search(r"About (\d+) minutes", text_of(lesson))[1]
+    assert re.search(rf"{lesson.name}\) \|.*\| {minutes} \|", text_of(PAGES[0]))
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if "```python" in text_of(page)], ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
     if page.name == "mcp.md" and not find_spec("mcp"):

@@ -18,7 +18,7 @@ def ordinary_runs(loop: Any) -> Iterator[str]:
     yield "two calls, then an answer"
     messages = [{"role": "user", "content": "Go."}]
     expect(loop(scripted([ADD, TIMES], "5 and 6."), [calculator], messages, 4), "final", "the stop")
-    expect([m["role"] for m in messages], ["user", "assistant", "tool", "tool", "assistant"], "the transcript's roles")
+    expect([m["role"] for m in messages], ["user", "assistant", "tool", "tool", "assistant"], "the history's roles")
     yield "a model that never stops"
     model = scripted(ADD, repeat=True)
     expect(loop(model, [calculator], messages[:1], 2), "max_steps", "the stop")

@@ -68,9 +68,8 @@ def rate_by_temperature(trials: DataFrame) -> Chart:
         axes.vlines(x, line.low, line.high, color=colour, linewidth=7, alpha=0.22)
         axes.plot(x, line.rate, marker=marker, color=colour, lw=2, ms=8, clip_on=False, label=_text(str(variant)))
         label = {"textcoords": "offset points", "ha": "center", "color": colour, "weight": "bold", "size": 9}
-        for at, rate, low in zip(x, line.rate, line.low, strict=True) if is_roomy else ():
-            # Under the foot of its bar, where it meets no line.
-            axes.annotate(f"{rate:.0%}", (at, low), (0, -12 if low > 0.06 else 12), **label)
+        for at, rate in zip(x, line.rate, strict=True) if is_roomy else ():
+            axes.annotate(f"{rate:.0%}", (at, rate), (0, -17 if rate > 0.92 else 9), bbox=_PAPER, **label)
     axes.set(xlabel="Temperature", xlim=(temperatures[0] - margin, temperatures[-1] + margin))
     axes.set_xticks(temperatures, [f"{temperature:g}" for temperature in temperatures])
     _percent(axes, "y")

@@ -36,3 +36,4 @@ says("step 3 says")
 
 # A learner who raises the bound gets recorded replies too.
 assert loop(model, weather, messages[:2], max_steps=6) == "max_steps"
+assert f"{low}%" not in reported

@@ -66,3 +66,4 @@ def package_gain(before, after):
 assert check("9.1", package_gain).passed
 says(f"so {needed.question.nunique()} questions make {len(table)} rows")
 says(f"such as {change.mean:.2f} for")
+says(f"Ours gets {tried.correct[6:].sum()} of the {len(practice)}.")

@@ -37,3 +37,4 @@ says("46 desks")
 says("46,000 dollars")
 for repairs in ([force_call], [each for each in everything if each is not tool_order]):
     assert attempt(mine.prompt, repairs, OFFICE.tools()).stop != "model_request_failed"
+assert "per day" in padded.answer and "per day" not in padded.calls[0].result
