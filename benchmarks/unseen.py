@@ -8,256 +8,285 @@ from typing import Any
 from companion.studies.tasks import ToolSet, ask, look_up
 
 
-def find_car(owner: str) -> dict[str, Any]:
-    """Find a customer's car by the owner's full name."""
+def lookup_order(order_number: int) -> dict[str, Any]:
+    """Look up an online shop order: what was bought, the total paid and its tracking code."""
     rows = {
-        "Fiona Galloway": ("C-638", "Skoda", 48260),
-        "Idris Bello": ("C-251", "Mazda", 91735),
-        "Wen Zhao": ("C-974", "Volvo", 23418),
+        58213: ("kettle", 46.75, "TX7740"),
+        60947: ("backpack", 83.2, "TX2196"),
+        71385: ("duvet", 129, "TX5831"),
     }
-    return look_up("car", owner, "car_id make mileage", rows)
+    return look_up("order", order_number, "item total tracking_code", rows)
 
 
-def get_repair(car_id: str) -> dict[str, Any]:
-    """Get a car's current repair job, using the car_id from find_car."""
+def track_parcel(tracking_code: str) -> dict[str, Any]:
+    """Return a parcel's carrier, weight and pickup point. lookup_order gives the tracking_code."""
     rows = {
-        "C-638": ("Dermot", 385, "P-4416"),
-        "C-251": ("Salma", 142.5, "P-8073"),
-        "C-974": ("Anselm", 617, "P-3529"),
+        "TX7740": ("Swiftline", 1.8, "PP-52"),
+        "TX2196": ("Kestrel", 0.9, "PP-68"),
+        "TX5831": ("Bluewagon", 3.4, "PP-91"),
     }
-    return look_up("repair", car_id, "mechanic estimate part_id", rows)
+    return look_up("parcel", tracking_code, "carrier weight_kg pickup_point", rows)
 
 
-def get_part(part_id: str) -> dict[str, Any]:
-    """Get a spare part's name, supplier and stock, using the part_id from get_repair."""
-    rows = {
-        "P-4416": ("alternator", "Norbeck Motors", 16),
-        "P-8073": ("thermostat", "Tilney Spares", 43),
-        "P-3529": ("radiator", "Ashgrove Auto", 27),
-    }
-    return look_up("part", part_id, "part supplier in_stock", rows)
+def pickup_point_info(pickup_point: str) -> dict[str, Any]:
+    """Return a pickup point's shop and how many days it holds parcels. track_parcel gives the pickup_point."""
+    rows = {"PP-52": ("Haddad Grocers", 12), "PP-68": ("Lindqvist Pharmacy", 18), "PP-91": ("Moretti News", 15)}
+    return look_up("pickup point", pickup_point, "shop holds_for_days", rows)
 
 
-def get_service(service: str) -> dict[str, Any]:
-    """Get the price and duration of a routine service, such as a tyre change."""
-    rows = {"tyre change": (64, 35), "wheel alignment": (79, 50), "oil change": (57, 25)}
-    return look_up("service", service, "price minutes", rows)
+def shipping_quote(country: str) -> dict[str, Any]:
+    """Quote the postage for a standard parcel to a country."""
+    rows = {"Norway": (17.45, "EUR"), "Canada": (28.65, "EUR"), "Portugal": (11.85, "EUR")}
+    return look_up("shipping rate", country, "postage currency", rows)
 
 
-GARAGE = ToolSet(
-    "garage",
-    [find_car, get_repair, get_part, get_service],
-    {get_repair: find_car, get_part: get_repair},
+PARCELS = ToolSet(
+    "parcels",
+    [lookup_order, track_parcel, pickup_point_info, shipping_quote],
+    {track_parcel: lookup_order, pickup_point_info: track_parcel},
     [
-        ask("How much does a wheel alignment cost?", "79", (get_service, "wheel alignment")),
-        ask("Who supplies part P-8073?", "Tilney", (get_part, "P-8073")),
+        ask("I'd like to send something to my aunt in Canada. Postage?", "28.65", (shipping_quote, "Canada")),
+        ask("how heavy is parcel TX5831", "3.4|3400", (track_parcel, "TX5831")),
         ask(
-            "What is the estimate for the repair on Fiona Galloway's car?",
-            "385",
-            (find_car, "Fiona Galloway"),
-            (get_repair, "C-638"),
+            "Order 60947 still hasn't turned up. Which carrier has it?",
+            "Kestrel",
+            (lookup_order, 60947),
+            (track_parcel, "TX2196"),
         ),
         ask(
-            "Check which mechanic is working on Idris Bello's car.",
-            "Salma",
-            (find_car, "Idris Bello"),
-            (get_repair, "C-251"),
+            "I'll be carrying order 58213 home on foot, so could you check its weight?",
+            "1.8|1800",
+            (lookup_order, 58213),
+            (track_parcel, "TX7740"),
         ),
         ask(
-            "What is the name of the part that car C-974 needs?",
-            "radiator",
-            (get_repair, "C-974"),
-            (get_part, "P-3529"),
+            "My tracking code is TX2196. For how many days will the pickup point hold it?",
+            "18|eighteen",
+            (track_parcel, "TX2196"),
+            (pickup_point_info, "PP-68"),
         ),
         ask(
-            "Tell me the supplier of the part needed for Fiona Galloway's car.",
-            "Norbeck",
-            (find_car, "Fiona Galloway"),
-            (get_repair, "C-638"),
-            (get_part, "P-4416"),
+            "Which shop do I go to to collect order 71385?",
+            "Moretti",
+            (lookup_order, 71385),
+            (track_parcel, "TX5831"),
+            (pickup_point_info, "PP-91"),
         ),
-        ask("Which country does Ferrari come from?", "Italy|Italian"),
-        ask("What's the mileage on Oscar Whitlow's car?", None, (find_car, "Oscar Whitlow")),
+        ask("Remind me, what language do they speak in Brazil?", "Portuguese|Português"),
+        ask("Can you see what I paid for order 64028?", None, (lookup_order, 64028)),
     ],
 )
 
 
-def find_pupil(name: str) -> dict[str, Any]:
-    """Find a pupil of the music school by first name."""
-    rows = {"Matilda": (6241, "oboe", 14), "Ravi": (3875, "trombone", 16), "Esme": (9106, "viola", 11)}
-    return look_up("pupil", name, "pupil_id instrument age", rows)
+def search_allotments(holder: str) -> dict[str, Any]:
+    """Search the allotment register by the holder's full name."""
+    rows = {"Greta Sandoval": ("A73", 2017), "Kwame Boateng": ("B26", 2009), "Noor Haverkamp": ("D58", 2021)}
+    return look_up("allotment holder", holder, "plot joined", rows)
 
 
-def get_lesson(pupil_id: int) -> dict[str, Any]:
-    """Get a pupil's weekly lesson, using the pupil_id from find_pupil."""
+def plot_details(plot: str) -> dict[str, Any]:
+    """Show a plot's area, yearly rent and what grows there. Takes a plot as returned by search_allotments."""
     rows = {
-        6241: ("Ms Thackeray", "Willow", "S-527"),
-        3875: ("Mr Oyelaran", "Juniper", "S-814"),
-        9106: ("Mrs Dufresne", "Hawthorn", "S-362"),
+        "A73": (125, 68, "rhubarb", "SD-304"),
+        "B26": (210, 94, "garlic", "SD-771"),
+        "D58": (85, 52, "spinach", "SD-659"),
     }
-    return look_up("lesson", pupil_id, "teacher studio piece_id", rows)
+    return look_up("plot", plot, "square_metres yearly_rent crop seed_ref", rows)
 
 
-def get_piece(piece_id: str) -> dict[str, Any]:
-    """Get the piece being practised, using the piece_id from get_lesson."""
-    rows = {
-        "S-527": ("Harbour Waltz", "Edda Lorenz", 96),
-        "S-814": ("Lantern March", "Pavel Strand", 132),
-        "S-362": ("Air for Autumn", "Mina Kovacs", 74),
-    }
-    return look_up("piece", piece_id, "title composer bars", rows)
+def growing_guide(seed_ref: str) -> dict[str, Any]:
+    """Show the month to sow a crop and its spacing. Takes a seed_ref as returned by plot_details."""
+    rows = {"SD-304": ("April", 90), "SD-771": ("October", 17), "SD-659": ("August", 22)}
+    return look_up("growing guide", seed_ref, "sow_in spacing_cm", rows)
 
 
-def get_exam(pupil_id: int) -> dict[str, Any]:
-    """Get a pupil's latest exam result, using the pupil_id from find_pupil."""
-    rows = {6241: (127, "Mr Penhale"), 3875: (118, "Dr Amsel"), 9106: (139, "Ms Quill")}
-    return look_up("exam", pupil_id, "mark examiner", rows)
+def last_soil_test(plot: str) -> dict[str, Any]:
+    """Show the pH and texture of a plot's soil. Takes a plot as returned by search_allotments."""
+    rows = {"A73": (6.4, "clay"), "B26": (7.3, "loam"), "D58": (5.7, "silt")}
+    return look_up("soil test", plot, "ph texture", rows)
 
 
-SCHOOL = ToolSet(
-    "school",
-    [find_pupil, get_lesson, get_piece, get_exam],
-    {get_lesson: find_pupil, get_piece: get_lesson, get_exam: find_pupil},
+def compost_cost(bags: int) -> dict[str, Any]:
+    """Work out what some bags of compost cost, delivery included."""
+    return {"cost": round(4.15 * bags + 2.5, 2), "currency": "GBP"}
+
+
+ALLOTMENTS = ToolSet(
+    "allotments",
+    [search_allotments, plot_details, growing_guide, last_soil_test, compost_cost],
+    {plot_details: search_allotments, growing_guide: plot_details, last_soil_test: search_allotments},
     [
-        ask("What instrument does Ravi play?", "trombone", (find_pupil, "Ravi")),
-        ask("Look up how many bars piece S-362 has.", "74", (get_piece, "S-362")),
-        ask("Who teaches Matilda?", "Thackeray", (find_pupil, "Matilda"), (get_lesson, 6241)),
-        ask("What mark did Esme get in her latest exam?", "139", (find_pupil, "Esme"), (get_exam, 9106)),
+        ask("We need 9 bags of compost. What does that come to?", "39.85", (compost_cost, 9)),
+        ask("In what year did Kwame Boateng join the allotments?", "2009", (search_allotments, "Kwame Boateng")),
         ask(
-            "I'm dropping Esme off today. Which studio is her lesson in?",
-            "Hawthorn",
-            (find_pupil, "Esme"),
-            (get_lesson, 9106),
+            "Any idea what Greta Sandoval is growing?",
+            "rhubarb|rhubarbs",
+            (search_allotments, "Greta Sandoval"),
+            (plot_details, "A73"),
         ),
         ask(
-            "Who composed the piece Ravi is practising in his lessons?",
-            "Strand",
-            (find_pupil, "Ravi"),
-            (get_lesson, 3875),
-            (get_piece, "S-814"),
+            "Soil pH for Noor Haverkamp, please.",
+            "5.7",
+            (search_allotments, "Noor Haverkamp"),
+            (last_soil_test, "D58"),
         ),
-        ask("Which planet is known as the Red Planet?", "Mars"),
-        ask("Move Matilda's lesson to Saturday morning.", None, (find_pupil, "Matilda"), (get_lesson, 6241)),
+        ask(
+            "I'm doing the invoices and need the yearly rent for Kwame Boateng.",
+            "94|ninety-four",
+            (search_allotments, "Kwame Boateng"),
+            (plot_details, "B26"),
+        ),
+        ask(
+            "Noor Haverkamp wants to plant the same crop again. Which month should it be sown?",
+            "August|Aug",
+            (search_allotments, "Noor Haverkamp"),
+            (plot_details, "D58"),
+            (growing_guide, "SD-659"),
+        ),
+        ask("My son is asking what kind of tree acorns come from.", "oak|oaks|Quercus"),
+        ask(
+            "Please email Greta Sandoval a reminder to weed her plot.",
+            None,
+            (search_allotments, "Greta Sandoval"),
+            (plot_details, "A73"),
+        ),
     ],
 )
 
 
-def find_guest(guest: str) -> dict[str, Any]:
-    """Find a hotel guest's stay by full name."""
-    rows = {"Alan Prentice": ("W314", 6), "Leila Mansour": ("E527", 3), "Bruno Keller": ("N208", 9)}
-    return look_up("guest", guest, "room_code nights", rows)
-
-
-def get_room(room_code: str) -> dict[str, Any]:
-    """Get a room's details, using the room_code from find_guest."""
+def film_by_title(title: str) -> dict[str, Any]:
+    """Fetch the director, running time and next screening of a film on at the cinema."""
     rows = {
-        "W314": ("courtyard", 137, "H-46"),
-        "E527": ("lighthouse", 219, "H-83"),
-        "N208": ("vineyard", 164, "H-71"),
+        "Paper Comets": ("Ines Valcourt", 104, 8152),
+        "Salt Orchard": ("Hugo Nakamura", 117, 4739),
+        "Midnight Tram": ("Dara Okonkwo", 93, 2604),
     }
-    return look_up("room", room_code, "view nightly_rate housekeeper_id", rows)
+    return look_up("film", title, "director runtime_minutes screening_id", rows)
 
 
-def get_housekeeper(housekeeper_id: str) -> dict[str, Any]:
-    """Get a housekeeper's name and pager, using the housekeeper_id from get_room."""
-    rows = {"H-46": ("Rosalind", 7215), "H-83": ("Teodor", 6390), "H-71": ("Yasmin", 8642)}
-    return look_up("housekeeper", housekeeper_id, "name pager", rows)
+def screening_status(screening_id: int) -> dict[str, Any]:
+    """Fetch a screening's ticket price, seats left and auditorium (screening_id comes from film_by_title)."""
+    rows = {8152: (12.75, 41, "Aurora"), 4739: (9.25, 67, "Bijou"), 2604: (14.35, 29, "Regent")}
+    return look_up("screening", screening_id, "ticket_price seats_left auditorium", rows)
 
 
-def get_parking_price(hours: int) -> dict[str, Any]:
-    """Get the price of leaving a car in the hotel car park for some hours."""
-    return {"price": round(3.7 + 2.3 * hours, 2), "currency": "EUR"}
+def describe_auditorium(auditorium: str) -> dict[str, Any]:
+    """Fetch an auditorium's screen width and wheelchair spaces (auditorium comes from screening_status)."""
+    rows = {"Aurora": (16.5, 8), "Bijou": (7.5, 6), "Regent": (13.5, 11)}
+    return look_up("auditorium", auditorium, "screen_width_metres wheelchair_spaces", rows)
 
 
-HOTEL = ToolSet(
-    "hotel",
-    [find_guest, get_room, get_housekeeper, get_parking_price],
-    {get_room: find_guest, get_housekeeper: get_room},
+def gift_card_balance(card_number: str) -> dict[str, Any]:
+    """Fetch the amount left on a cinema gift card."""
+    rows = {"GC-30587": (23.15, "USD"), "GC-84412": (36.55, "USD"), "GC-19260": (5.95, "USD")}
+    return look_up("gift card", card_number, "balance currency", rows)
+
+
+CINEMA = ToolSet(
+    "cinema",
+    [film_by_title, screening_status, describe_auditorium, gift_card_balance],
+    {screening_status: film_by_title, describe_auditorium: screening_status},
     [
-        ask("What would 7 hours of parking cost?", "19.8", (get_parking_price, 7)),
-        ask("Tell me what view room N208 has.", "vineyard|vineyards", (get_room, "N208")),
+        ask("Found gift card GC-84412 in a drawer. How much is left on it?", "36.55", (gift_card_balance, "GC-84412")),
+        ask("Do you know who directed Salt Orchard?", "Nakamura", (film_by_title, "Salt Orchard")),
         ask(
-            "What nightly rate is Leila Mansour paying?",
-            "219",
-            (find_guest, "Leila Mansour"),
-            (get_room, "E527"),
+            "how many seats are still free for Midnight Tram?",
+            "29|twenty-nine",
+            (film_by_title, "Midnight Tram"),
+            (screening_status, 2604),
         ),
         ask(
-            "Find out what the view is from Alan Prentice's room.",
-            "courtyard",
-            (find_guest, "Alan Prentice"),
-            (get_room, "W314"),
+            "Thinking of seeing Paper Comets. What will a ticket set me back?",
+            "12.75",
+            (film_by_title, "Paper Comets"),
+            (screening_status, 8152),
         ),
         ask(
-            "What is the pager number of the housekeeper for room E527?",
-            "6390",
-            (get_room, "E527"),
-            (get_housekeeper, "H-83"),
+            "We're going to screening 4739 with my dad. How many wheelchair spaces does that auditorium have?",
+            "6|six",
+            (screening_status, 4739),
+            (describe_auditorium, "Bijou"),
         ),
         ask(
-            "What is the name of the housekeeper who looks after Bruno Keller's room?",
-            "Yasmin",
-            (find_guest, "Bruno Keller"),
-            (get_room, "N208"),
-            (get_housekeeper, "H-71"),
+            "How wide is the screen you're showing Midnight Tram on?",
+            "13.5",
+            (film_by_title, "Midnight Tram"),
+            (screening_status, 2604),
+            (describe_auditorium, "Regent"),
         ),
-        ask("Just curious: which city is the Eiffel Tower in?", "Paris"),
-        ask("Tell me the nightly rate of room S649.", None, (get_room, "S649")),
+        ask("Settle an argument for us: who wrote Romeo and Juliet?", "Shakespeare"),
+        ask("I need the running time of Velvet Glacier.", None, (film_by_title, "Velvet Glacier")),
     ],
 )
 
 
-def find_player(name: str) -> dict[str, Any]:
-    """Find a player in the amateur football league by full name."""
+def account_for_customer(full_name: str) -> dict[str, Any]:
+    """Open a household's electricity account by the customer's full name."""
     rows = {
-        "Jonas Eberhardt": ("winger", 23, "K-37"),
-        "Carla Mendes": ("striker", 31, "K-82"),
-        "Femi Lawal": ("defender", 4, "K-65"),
+        "Beatriz Quiroga": ("AC-5207", "Dunmere"),
+        "Samir Thorne": ("AC-9341", "Elsworth"),
+        "Yuki Brannigan": ("AC-6878", "Farrowby"),
     }
-    return look_up("player", name, "position goals club_id", rows)
+    return look_up("account", full_name, "account_no town", rows)
 
 
-def get_club(club_id: str) -> dict[str, Any]:
-    """Get a club's name, coach, points and ground, using the club_id from find_player."""
-    rows = {
-        "K-37": ("Redmoor Rovers", "Agnes Tolland", 47, "G-903"),
-        "K-82": ("Ferry Athletic", "Viktor Szabo", 56, "G-418"),
-        "K-65": ("Oakhill United", "Nadia Crewe", 38, "G-275"),
-    }
-    return look_up("club", club_id, "club coach points ground_id", rows)
+def latest_bill(account_no: str) -> dict[str, Any]:
+    """The amount due, usage and tariff on the latest bill. Get account_no from account_for_customer first."""
+    rows = {"AC-5207": (87.45, 296, "FX24"), "AC-9341": (153.85, 471, "VR36"), "AC-6878": (61.35, 188, "GN48")}
+    return look_up("bill", account_no, "amount_due kwh_used tariff_code", rows)
 
 
-def get_ground(ground_id: str) -> dict[str, Any]:
-    """Get a ground's street and capacity, using the ground_id from get_club."""
-    rows = {"G-903": ("Tanner Lane", 1850), "G-418": ("Cobden Road", 2340), "G-275": ("Pewter Street", 760)}
-    return look_up("ground", ground_id, "street capacity", rows)
+def tariff_terms(tariff_code: str) -> dict[str, Any]:
+    """A tariff's exit fee and where its power is generated. Get tariff_code from latest_bill first."""
+    rows = {"FX24": (75, "nuclear"), "VR36": (45, "wind"), "GN48": (110, "solar")}
+    return look_up("tariff", tariff_code, "exit_fee power_source", rows)
 
 
-LEAGUE = ToolSet(
-    "league",
-    [find_player, get_club, get_ground],
-    {get_club: find_player, get_ground: get_club},
+def meter_info(account_no: str) -> dict[str, Any]:
+    """Where a home's meter is and its last reading. Get account_no from account_for_customer first."""
+    rows = {"AC-5207": ("cellar", 40572), "AC-9341": ("porch", 18936), "AC-6878": ("pantry", 77104)}
+    return look_up("meter", account_no, "location last_reading", rows)
+
+
+ELECTRICITY = ToolSet(
+    "electricity",
+    [account_for_customer, latest_bill, tariff_terms, meter_info],
+    {latest_bill: account_for_customer, tariff_terms: latest_bill, meter_info: account_for_customer},
     [
-        ask("Get me Carla Mendes's goal count.", "31", (find_player, "Carla Mendes")),
-        ask("Which street is ground G-275 on?", "Pewter", (get_ground, "G-275")),
-        ask("Who is Jonas Eberhardt's coach?", "Tolland", (find_player, "Jonas Eberhardt"), (get_club, "K-37")),
+        ask("Samir Thorne lives in which town?", "Elsworth", (account_for_customer, "Samir Thorne")),
+        ask("Last meter reading on account AC-5207?", "40572|40 572", (meter_info, "AC-5207")),
         ask(
-            "I've lost track of the season. How many points does Femi Lawal's club have?",
-            "38",
-            (find_player, "Femi Lawal"),
-            (get_club, "K-65"),
+            "Hi, this is Yuki Brannigan. How much do I owe?",
+            "61.35",
+            (account_for_customer, "Yuki Brannigan"),
+            (latest_bill, "AC-6878"),
         ),
-        ask("Give me the capacity of club K-82's ground.", "2340", (get_club, "K-82"), (get_ground, "G-418")),
         ask(
-            "On which street does Jonas Eberhardt's club play?",
-            "Tanner",
-            (find_player, "Jonas Eberhardt"),
-            (get_club, "K-37"),
-            (get_ground, "G-903"),
+            "Our engineer is at Samir Thorne's house and can't see the meter. Where is it?",
+            "porch",
+            (account_for_customer, "Samir Thorne"),
+            (meter_info, "AC-9341"),
         ),
-        ask("Hello there! How many minutes are there in an hour?", "60|sixty"),
-        ask("How tall is Carla Mendes?", None, (find_player, "Carla Mendes"), (get_club, "K-82")),
+        ask(
+            "Could you find the power source of the tariff that account AC-6878 is on?",
+            "solar|sun|sunlight",
+            (latest_bill, "AC-6878"),
+            (tariff_terms, "GN48"),
+        ),
+        ask(
+            "If Beatriz Quiroga leaves her tariff early, how big is the exit fee?",
+            "75|seventy-five",
+            (account_for_customer, "Beatriz Quiroga"),
+            (latest_bill, "AC-5207"),
+            (tariff_terms, "FX24"),
+        ),
+        ask("Crossword clue: the metal whose chemical symbol is Cu.", "copper"),
+        ask(
+            "I have to ring Beatriz Quiroga back. Have we got a phone number for her?",
+            None,
+            (account_for_customer, "Beatriz Quiroga"),
+        ),
     ],
 )
 
-SETS = [GARAGE, SCHOOL, HOTEL, LEAGUE]
+SETS = [PARCELS, ALLOTMENTS, CINEMA, ELECTRICITY]
