@@ -1,4 +1,5 @@
 """The parts, put together. The core knows nothing of repairs or drawing, so it is handed both here."""
+# ruff: noqa: F401  (`companion` takes its public names from here)
 
 from companion.core.agent import PlainAgent
 from companion.core.limits import Limits
@@ -9,8 +10,6 @@ from companion.repairs import DEFAULT
 from companion.sources.connect import connect
 from companion.sources.scripted import calls, scripted
 from companion.views.trace import as_html, as_text
-
-__all__ = ["Agent", "Call", "Limits", "Model", "Run", "Tool", "ToolError", "calls", "connect", "scripted", "tool"]
 
 Run.views = {"text/plain": as_text, "text/html": as_html}
 

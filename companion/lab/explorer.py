@@ -21,19 +21,27 @@ def folded(row: Any, heading: str, is_open: bool = False) -> str:
     return f"<details{' open' * is_open}><summary>{summary}</summary>{trace}</details>"
 
 
-def _scores(trials: DataFrame, column: str) -> list[tuple[str, Any]]:
-    groups = trials.groupby(column, sort=False).correct
-    return [(f"{value}  ({correct.sum()} of {correct.count()} correct)", value) for value, correct in groups]
+def _score(trials: DataFrame) -> str:
+    return f"{trials.correct.sum()} of {trials.correct.count()} correct"
+
+
+def _first_failure(trials: DataFrame) -> int:
+    """Its place in the table, or 0 if there is none."""
+    return int((trials.outcome == "correct").argmin())
+
+
+def _options(trials: DataFrame, column: str) -> list[tuple[str, Any]]:
+    return [(f"{value}  ({_score(rows)})", value) for value, rows in trials.groupby(column, sort=False)]
 
 
 def explore(trials: DataFrame) -> widgets.VBox:
     """Pick a question, a temperature and a description, and read the trials of that cell."""
     trials = named(trials, trials)
     labels = {"question": "Question", "temperature": "Temperature", "variant": "Description"}
-    start = trials.iloc[(trials.outcome == "correct").argmin()]  # the first failure
+    start = trials.iloc[_first_failure(trials)]
     look = {"layout": {"width": "46em"}, "style": {"description_width": "7em"}}
     menus = {
-        column: widgets.Dropdown(options=_scores(trials, column), value=start[column], description=label, **look)
+        column: widgets.Dropdown(options=_options(trials, column), value=start[column], description=label, **look)
         for column, label in labels.items()
         if column != "variant" or trials.variant.nunique() > 1
     }
@@ -46,9 +54,9 @@ def explore(trials: DataFrame) -> widgets.VBox:
         if cell.empty:
             page.value = "<p>This was not run.</p>"
             return
-        count, first_failure = f"{cell.correct.sum()} of {cell.correct.count()}", (cell.outcome == "correct").argmin()
-        page.value = f"<p><b>{count} correct.</b> Expected: {escape(cell.expected.iloc[0])}</p>" + "".join(
-            folded(row, f"trial {row.repeat}, seed {row.seed}", is_open=place == int(first_failure))
+        opened = _first_failure(cell)
+        page.value = f"<p><b>{_score(cell)}.</b> Expected: {escape(cell.expected.iloc[0])}</p>" + "".join(
+            folded(row, f"trial {row.repeat}, seed {row.seed}", is_open=place == opened)
             for place, row in enumerate(cell.head(MAX_SHOWN).itertuples())
         )
 

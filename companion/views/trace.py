@@ -65,7 +65,8 @@ def _figures(step: Step, run: Run) -> tuple[Figure, ...]:
 
 def _rows(run: Run) -> Iterator[Row]:
     yield Row("User", shorten(run.prompt, 2000))
-    for number, step in enumerate(run.steps, 1):
+    traced = [_figures(step, run) for step in run.steps]
+    for number, (step, found) in enumerate(zip(run.steps, traced, strict=True), 1):
         if step.repair:
             yield Row("Repair", f"{step.repair}: {step.why}", tint="repair")
         who, cost = ("Code", "no request") if step.source == FROM_CODE else ("Model", _cost(step))
@@ -73,13 +74,13 @@ def _rows(run: Run) -> Iterator[Row]:
             is_answer = run.stop == "final" and step is run.steps[-1]
             label = "Answer" if is_answer else "Model says" + " (set aside)" * step.set_aside
             text = shorten(step.text, 4000) or "(nothing)"
-            yield Row(f"{number}. {label}", text, cost, figures=_figures(step, run))
+            yield Row(f"{number}. {label}", text, cost, figures=found)
             cost = ""
         for call in step.calls:
             yield from _call_rows(call, f"{number}. {who} calls", cost)
             cost = ""
     if run.stop == "final":
-        answer, found, label = run.steps[-1].text, _figures(run.steps[-1], run), "Figures"
+        answer, found, label = run.steps[-1].text, traced[-1], "Figures"
         for origin, (mark, words, tint) in _ORIGINS.items():
             if listed := dict.fromkeys(answer[f.start : f.end] for f in found if f.origin == origin):
                 yield Row(label, f"{mark} {words}: {'; '.join(listed)}".lstrip(), tint=tint)
