@@ -60,6 +60,7 @@ def rate_by_temperature(trials: DataFrame) -> Chart:
     is_roomy = len(lines) <= 3 and len(temperatures) <= 4
     # The lines stand side by side, so that their intervals do not overlap.
     step = (temperatures[-1] - temperatures[0] or 1) * (0.06 if is_roomy else 0.022)
+    paper = _PAPER | {"alpha": 0.5}  # a label lies on its interval, whose end must still show
     margin = step * (len(lines) + 1) / 2
     figure, axes = canvas(8, 4.6)
     for place, ((variant, line), (colour, marker)) in enumerate(zip(lines, cycle(_MARKS))):
@@ -69,7 +70,7 @@ def rate_by_temperature(trials: DataFrame) -> Chart:
         axes.plot(x, line.rate, marker=marker, color=colour, lw=2, ms=8, clip_on=False, label=_text(str(variant)))
         label = {"textcoords": "offset points", "ha": "center", "color": colour, "weight": "bold", "size": 9}
         for at, rate in zip(x, line.rate, strict=True) if is_roomy else ():
-            axes.annotate(f"{rate:.0%}", (at, rate), (0, -17 if rate > 0.92 else 9), bbox=_PAPER, **label)
+            axes.annotate(f"{rate:.0%}", (at, rate), (0, -17 if rate > 0.92 else 9), bbox=paper, **label)
     axes.set(xlabel="Temperature", xlim=(temperatures[0] - margin, temperatures[-1] + margin))
     axes.set_xticks(temperatures, [f"{temperature:g}" for temperature in temperatures])
     _percent(axes, "y")
